@@ -1,0 +1,1 @@
+"""The gateway's policies, as ASGI layers that work around any ASGI app."""

@@ -1,0 +1,1 @@
+"""Nymgate: a self-hosted LLM gateway that keeps personal data and secrets from providers."""

@@ -1,0 +1,1 @@
+"""The only place that knows a provider's address, credential or quirks."""
