@@ -1,0 +1,1 @@
+"""Anthropic Messages, as a client speaks it and as a provider does."""

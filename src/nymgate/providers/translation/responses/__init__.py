@@ -1,0 +1,1 @@
+"""OpenAI Responses, as a client speaks it. It is never a target."""
