@@ -1,0 +1,65 @@
+"""Email addresses, at any domain: internal ones are in no list of public suffixes."""
+
+import re
+from collections.abc import Iterator
+
+from nymgate_sidecar.spans import Span
+
+# Not \w: Chinese and Japanese run up to an address without a space.
+_LETTER = "A-Za-zÀ-ÖØ-öø-ɏͰ-ӿḀ-ỿ"
+_AT = re.compile(r"@| ?[\[({] ?(?:at|AT|@) ?[\])}] ?")
+_AT_HINT = re.compile(r"@|(?:at|AT) ?[\])}]")
+_DOT = r"(?:\.| ?[\[({] ?(?:dot|DOT|\.) ?[\])}] ?)"
+_DOMAIN = re.compile(
+    rf"(?:[{_LETTER}0-9][{_LETTER}0-9_-]{{0,62}}+{_DOT}){{1,8}}"
+    rf"(xn--[a-z0-9-]+|[{_LETTER}]{{2,24}}+)(?![0-9]|\([\w)])"
+)
+# Read backwards from the @, so that no search ever restarts inside a long token.
+_MAILBOX_BACKWARDS = re.compile(
+    rf"(?:[{_LETTER}0-9_.+%-]|['’](?=[{_LETTER}]+(?![{_LETTER}]))(?![bfru]\W))*[{_LETTER}0-9_]"
+)
+_URL_CREDENTIALS = re.compile(r"://[^\s/@\"',;]*$")
+_FILE_TYPES = frozenset(
+    [
+        "png",
+        "jpg",
+        "jpeg",
+        "gif",
+        "svg",
+        "webp",
+        "ico",
+        "js",
+        "mjs",
+        "css",
+        "html",
+        "json",
+        "yaml",
+        "yml",
+        "txt",
+        "tgz",
+        "patch",
+        "service",
+        "socket",
+        "timer",
+        "target",
+        "slice",
+        "mount",
+    ]
+)
+
+
+def find(text: str) -> Iterator[Span]:
+    if not _AT_HINT.search(text):
+        return
+    for at in _AT.finditer(text):
+        domain = _DOMAIN.match(text, at.end())
+        if not domain or domain[1] in _FILE_TYPES:
+            continue
+        before = text[max(0, at.start() - 128) : at.start()]
+        mailbox = _MAILBOX_BACKWARDS.match(before[::-1])
+        if not mailbox or mailbox[0][::-1] == "git":
+            continue
+        if "://" in before and _URL_CREDENTIALS.search(before):
+            if not text.startswith(":", domain.end()) or ":" in before.rpartition("://")[2]:
+                continue
+        yield Span(at.start() - mailbox.end(), domain.end(), "EMAIL")

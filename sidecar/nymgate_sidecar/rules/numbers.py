@@ -1,0 +1,18 @@
+"""Runs of digits, which may hold card and phone numbers."""
+
+import re
+from collections.abc import Iterator
+
+from nymgate_sidecar.rules import cards, phones
+from nymgate_sidecar.spans import Span
+
+_RUN = re.compile(r"[0-9](?:(?:[ ./-]| [-/] | ?\(|\)[ .-]?|  )?[0-9]){6,}+")
+
+
+def find(text: str) -> Iterator[Span]:
+    for run in _RUN.finditer(text):
+        start, end = run.span()
+        for card in cards.find(text, start, end):
+            yield card
+            start = card.end
+        yield from phones.find(text, start, end)
