@@ -45,8 +45,8 @@ class Translation:
                 self.request = chat_provider.write_request(request)
                 self._reader = chat_answers.ChatReader(self._relay)
             case "messages":
-                self.request = messages_provider.write_request(request, default_max_tokens)
-                self._reader = messages_answers.MessagesReader(self._relay)
+                self.request, prompt = messages_provider.write_request(request, default_max_tokens)
+                self._reader = messages_answers.MessagesReader(self._relay, prompt)
             case _:
                 raise ValueError(f"No translation writes {provider_api!r} requests.")
 

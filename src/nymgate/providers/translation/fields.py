@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
@@ -10,6 +10,7 @@ from nymgate.providers.translation.errors import Untranslatable
 from nymgate.providers.translation.neutral import Json
 
 Shape = TypeVar("Shape", bound=msgspec.Struct)
+Positive = Annotated[int, msgspec.Meta(gt=0)]
 
 _MISSING = re.compile(r"Object missing required field `(.+)`")
 _UNKNOWN_VALUE = re.compile(r"Invalid (?:enum )?value (.+)")

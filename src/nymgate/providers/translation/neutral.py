@@ -6,6 +6,7 @@ from msgspec import Struct
 
 Json = dict[str, Any]
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+ToolMode = Literal["auto", "none", "required"]
 Stop = Literal["end", "tools", "length", "refusal"]
 
 
@@ -79,7 +80,7 @@ class Request(Struct, kw_only=True):
     turns: list[Turn]
     turns_field: str = "messages"
     tools: dict[str, Tool] = {}  # by the name that the provider sees
-    tool_choice: Literal["auto", "none", "required"] = "auto"
+    tool_choice: ToolMode = "auto"
     forced_tool: str | None = None
     parallel_calls: bool = True
     format: Format | None = None

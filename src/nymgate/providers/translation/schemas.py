@@ -1,5 +1,6 @@
 """What each API's constrained decoding accepts of JSON Schema."""
 
+import graphlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -51,9 +52,12 @@ def openai_can_enforce(schema: Json) -> bool:
 
 
 def anthropic_can_enforce(schema: Json) -> bool:
-    """Anthropic wants every value typed and every object closed, which would empty a mapping."""
-    return not any(
-        _TYPING_KEYWORDS.isdisjoint(node) or _is_mapping(node) for node in subschemas(schema)
+    """Anthropic wants each value typed in one way, no recursion, and every object closed."""
+    return not _is_recursive(schema) and all(
+        len({"type", *_LISTED_CHILDREN} & node.keys()) <= 1
+        and not _TYPING_KEYWORDS.isdisjoint(node)
+        and not _is_mapping(node)
+        for node in subschemas(schema)
     )
 
 
@@ -90,7 +94,24 @@ def _is_object(node: Json) -> bool:
     return kind == "object" or (isinstance(kind, list) and "object" in kind)
 
 
+def _is_recursive(schema: Json) -> bool:
+    references = {"#": _references(schema)}
+    for keyword in ("$defs", "definitions"):
+        if isinstance(definitions := schema.get(keyword), dict):
+            references |= {f"#/{keyword}/{k}": _references(v) for k, v in definitions.items()}
+    try:
+        graphlib.TopologicalSorter(references).prepare()
+    except graphlib.CycleError:
+        return True
+    return False
+
+
+def _references(schema: Json) -> set[str]:
+    return {str(node["$ref"]) for node in subschemas(schema) if "$ref" in node}
+
+
 def _is_mapping(node: Json) -> bool:
+    """Whether closing the object would lose what it is meant to hold."""
     others = node.get("additionalProperties")
     if not _is_object(node) or others is False:
         return False

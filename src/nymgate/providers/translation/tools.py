@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import msgspec
 
 from nymgate.providers.translation.errors import Untranslatable
-from nymgate.providers.translation.neutral import Json, Request, Tool
+from nymgate.providers.translation.neutral import Json, Request, Tool, ToolMode
 
 _NAME_LIMIT = 64
 _NOT_IN_NAMES = re.compile(r"[^a-zA-Z0-9_-]")
@@ -35,6 +35,12 @@ def by_provider_name(tools: Iterable[Tool]) -> dict[str, Tool]:
             raise Untranslatable("tools", "two tools would share a name there, so rename one")
         named[name] = tool
     return named
+
+
+def choose(request: Request, mode: ToolMode) -> None:
+    if mode == "required" and not request.tools:
+        raise Untranslatable("tool_choice", "it requires a call, so add `tools`")
+    request.tool_choice = mode
 
 
 def force(request: Request, name: str, namespace: str | None = None) -> None:

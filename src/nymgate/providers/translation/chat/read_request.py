@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from nymgate.providers.translation import tools
 from nymgate.providers.translation.errors import Untranslatable
-from nymgate.providers.translation.fields import parse
+from nymgate.providers.translation.fields import Positive, parse
 from nymgate.providers.translation.neutral import (
     Effort,
     Format,
@@ -118,8 +118,8 @@ class _Body(Struct):
     parallel_tool_calls: bool = True
     response_format: _Format | None = None
     reasoning_effort: Effort | None = None
-    max_completion_tokens: int | None = None
-    max_tokens: int | None = None
+    max_completion_tokens: Positive | None = None
+    max_tokens: Positive | None = None
     temperature: float | None = None
     top_p: float | None = None
     stop: str | list[str] = []
@@ -152,10 +152,10 @@ def read_request(raw: Json) -> Request:
         case _Tool(function):
             tools.force(request, function.name)
         case _Allowed(allowed):
-            request.tool_choice = allowed.mode
             tools.allow_only(request, [tools.provider_name(t.function.name) for t in allowed.tools])
+            tools.choose(request, allowed.mode)
         case mode:
-            request.tool_choice = mode
+            tools.choose(request, mode)
     return request
 
 

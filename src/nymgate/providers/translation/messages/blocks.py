@@ -5,10 +5,6 @@ import re
 from nymgate.providers.translation.neutral import Json
 from nymgate.providers.translation.tools import parse_object
 
-# Prefixes of the seals that hold Anthropic's `signature` and `redacted_thinking.data`.
-THINKING_SEAL = "anthropic:"
-REDACTED_SEAL = "anthropic-redacted:"
-
 _VALID_ID = re.compile(r"[a-zA-Z0-9_-]+")
 _ESCAPED_ID = re.compile(r"hex_((?:[0-9a-f]{2})*)")
 

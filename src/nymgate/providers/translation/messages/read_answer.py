@@ -1,7 +1,7 @@
 from msgspec import Struct, structs
 
 from nymgate.providers.translation.fields import parse_answer
-from nymgate.providers.translation.messages.blocks import REDACTED_SEAL, THINKING_SEAL
+from nymgate.providers.translation.messages.seals import Prompt
 from nymgate.providers.translation.neutral import (
     Json,
     Output,
@@ -65,8 +65,9 @@ class _Event(Struct):
 
 
 class MessagesReader:
-    def __init__(self, relay: Relay) -> None:
+    def __init__(self, relay: Relay, prompt: Prompt) -> None:
         self._relay = relay
+        self._prompt = prompt
         self._stop: Stop = "end"
         self._tokens = _Tokens()
         self._part: Output | None = None
@@ -108,7 +109,7 @@ class MessagesReader:
             case "thinking":
                 self._part = Reasoning()
             case "redacted_thinking":
-                self._relay.open(Reasoning(seal=REDACTED_SEAL + block.data))
+                self._relay.open(Reasoning(seal=self._prompt.seal(block.type, block.data)))
             case "tool_use" if not block.name:
                 raise ValueError("The provider called a tool without naming it.")
             case "tool_use":
@@ -127,7 +128,7 @@ class MessagesReader:
             self._relay.open(part)
         self._relay.add(piece)
         if delta.signature and isinstance(part, Reasoning):
-            part.seal = THINKING_SEAL + delta.signature
+            part.seal = self._prompt.seal("thinking", delta.signature)
 
     def _update(self, stop_reason: str | None, tokens: _Tokens | None) -> None:
         self._stop = _STOPS.get(stop_reason or "", self._stop)

@@ -51,7 +51,7 @@ def read_request(raw: Json) -> Request:
     if choice.type == "tool":
         tools.force(request, choice.name)
     else:
-        request.tool_choice = "required" if choice.type == "any" else choice.type
+        tools.choose(request, "required" if choice.type == "any" else choice.type)
     return request
 
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from nymgate.providers.translation.fields import Positive
 from nymgate.providers.translation.neutral import Effort, Json
 
 HINTS = {"cache_control", "context_management", "diagnostics", "service_tier", "speed"}
@@ -126,7 +127,7 @@ class Metadata(Struct):
 class Body(Struct):
     model: str
     messages: list[Message]
-    max_tokens: int | None = None
+    max_tokens: Positive | None = None
     system: str | list[TextBlock] = ""
     tools: list[ClientTool] = []
     tool_choice: ToolChoice | None = None

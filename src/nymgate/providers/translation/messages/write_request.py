@@ -4,12 +4,9 @@ from collections import Counter
 from nymgate.providers.translation import schemas
 from nymgate.providers.translation.conversation import arrange
 from nymgate.providers.translation.errors import Untranslatable
-from nymgate.providers.translation.messages.blocks import (
-    REDACTED_SEAL,
-    THINKING_SEAL,
-    escape_id,
-    tool_input,
-)
+from nymgate.providers.translation.messages.blocks import escape_id, tool_input
+from nymgate.providers.translation.messages.seals import Prompt
+from nymgate.providers.translation.messages.write_tools import write_tool_choice, write_tools
 from nymgate.providers.translation.neutral import (
     Format,
     Json,
@@ -20,20 +17,20 @@ from nymgate.providers.translation.neutral import (
     Text,
     ToolCall,
     ToolResult,
+    Turn,
     present,
 )
-from nymgate.providers.translation.tools import object_schema, to_json
+from nymgate.providers.translation.tools import to_json
 
 # `thinking: disabled` is refused by the models that always think, so `none` is the least effort.
 _EFFORTS = {"none": "low", "minimal": "low"}
-# What Anthropic compiles for one request, over all of its strict tools.
-_MOST_STRICT_TOOLS, _MOST_OPTIONAL, _MOST_UNIONS = 20, 24, 16
 
 
-def write_request(request: Request, default_max_tokens: int) -> Json:
+def write_request(request: Request, default_max_tokens: int) -> tuple[Json, Prompt]:
+    """The body, and the prompt with which to seal the answer's thinking."""
+    if not all(stop.strip() for stop in request.stop):
+        raise Untranslatable("stop", "each sequence must hold more than white space")
     system, turns = arrange(request, _sendable)
-    blocks = _Blocks()
-    messages = [{"role": t.role, "content": list(map(blocks.write, t.parts))} for t in turns]
     output: Json = present(effort=request.effort and _EFFORTS.get(request.effort, request.effort))
     if wanted := request.format:
         if wanted.description:
@@ -43,43 +40,53 @@ def write_request(request: Request, default_max_tokens: int) -> Json:
             output["format"] = {"type": "json_schema", "schema": schema}
         else:
             system.append(_ask_for_json(wanted))
-    if not all(stop.strip() for stop in request.stop):
-        raise Untranslatable("stop", "each sequence must hold more than white space")
 
+    # Signed thinking is bound to these fields, and to the messages before it.
     body = present(
         model=request.model,
-        max_tokens=request.max_tokens or default_max_tokens,
+        metadata={"user_id": request.user} if request.user else None,
         system=[{"type": "text", "text": text} for text in system] or None,
-        messages=messages,
+        tools=write_tools(request) or None,
+    )
+    prompt = Prompt()
+    prompt.extend(body)
+    body |= present(
+        messages=_Transcript(prompt).write(turns),
+        max_tokens=request.max_tokens or default_max_tokens,
+        tool_choice=write_tool_choice(request) if request.tools else None,
         output_config=output or None,
         stop_sequences=request.stop or None,
-        metadata={"user_id": request.user} if request.user else None,
         stream=request.stream or None,
         **_thinking_or_sampling(request),
     )
-    if request.tools:
-        body |= present(tools=_tools(request), tool_choice=_tool_choice(request))
     # OpenAI's clients count on caching without asking. Writing costs extra, so wait for a sign
     # that the prompt will come again.
     if request.wants_cache or request.cache_key or len(turns) > 1:
         body["cache_control"] = {"type": "ephemeral"}
-    return body
+    return body, prompt
 
 
 def _sendable(part: Part) -> bool:
-    """Anthropic rejects blank text, and thinking that it has not signed."""
+    """Anthropic rejects blank text, and thinking that is not signed."""
     if isinstance(part, Text):
         return bool(part.text) and not part.text.isspace()
-    return not isinstance(part, Reasoning) or part.seal.startswith((THINKING_SEAL, REDACTED_SEAL))
+    return not isinstance(part, Reasoning) or bool(part.seal)
 
 
-class _Blocks:
-    """Writes parts in order, numbering any call id that another provider has used twice."""
-
-    def __init__(self) -> None:
+class _Transcript:
+    def __init__(self, prompt: Prompt) -> None:
+        self._prompt = prompt
         self._uses: Counter[str] = Counter()
 
-    def write(self, part: Part) -> Json:
+    def write(self, turns: list[Turn]) -> list[Json]:
+        messages: list[Json] = []
+        for turn in turns:
+            if content := list(filter(None, map(self._block, turn.parts))):
+                messages.append({"role": turn.role, "content": content})
+                self._prompt.extend(content)
+        return messages
+
+    def _block(self, part: Part) -> Json | None:
         match part:
             case Text():
                 return {"type": "text", "text": part.text}
@@ -89,17 +96,15 @@ class _Blocks:
                 return {"type": "tool_use", "id": call_id, "name": part.name, "input": arguments}
             case ToolResult():
                 result: Json = {"type": "tool_result", "tool_use_id": self._id(part.call_id)}
-                content = [self.write(inner) for inner in part.parts if _sendable(inner)]
+                content = [self._block(inner) for inner in part.parts if _sendable(inner)]
                 return result | {"content": content} if content else result
-            case Reasoning() if part.seal.startswith(REDACTED_SEAL):
-                return {"type": "redacted_thinking", "data": part.seal.removeprefix(REDACTED_SEAL)}
             case Reasoning():
-                signature = part.seal.removeprefix(THINKING_SEAL)
-                return {"type": "thinking", "thinking": part.text, "signature": signature}
+                return self._prompt.replay(part)
             case Media():
                 return present(type=part.kind, source=_source(part), title=part.filename)
 
     def _id(self, call_id: str) -> str:
+        """Anthropic wants each call's id to be unique; other providers reuse theirs."""
         uses = self._uses[call_id]
         return escape_id(f"{call_id}--{uses}" if uses > 1 else call_id)
 
@@ -134,51 +139,6 @@ def _thinking_or_sampling(request: Request) -> Json:
     if request.temperature is not None and request.temperature < 1:
         return {"temperature": request.temperature}
     return {"top_p": request.top_p} if request.top_p is not None and request.top_p < 1 else {}
-
-
-def _tools(request: Request) -> list[Json]:
-    strict = _strict_tools(request)
-    return [
-        present(
-            name=name,
-            description=tool.description,
-            input_schema=strict.get(name) or object_schema(tool),
-            strict=name in strict or None,
-        )
-        for name, tool in request.tools.items()
-    ]
-
-
-def _strict_tools(request: Request) -> dict[str, Json]:
-    """The schemas of as many strict tools as Anthropic can enforce, first come first served."""
-    strict: dict[str, Json] = {}
-    optional, unions = _complexity((request.format and request.format.schema) or {})
-    for name, tool in request.tools.items():
-        if not tool.strict or not schemas.anthropic_can_enforce(object_schema(tool)):
-            continue
-        schema = schemas.for_anthropic(object_schema(tool))
-        more_optional, more_unions = _complexity(schema)
-        optional, unions = optional + more_optional, unions + more_unions
-        if len(strict) == _MOST_STRICT_TOOLS or optional > _MOST_OPTIONAL or unions > _MOST_UNIONS:
-            break
-        strict[name] = schema
-    return strict
-
-
-def _complexity(schema: Json) -> tuple[int, int]:
-    nodes = list(schemas.subschemas(schema))
-    optional = sum(len(schemas.optional_properties(node)) for node in nodes)
-    return optional, sum("anyOf" in node or isinstance(node.get("type"), list) for node in nodes)
-
-
-def _tool_choice(request: Request) -> Json | None:
-    if request.tool_choice == "none":
-        return {"type": "none"}
-    kind = "tool" if request.forced_tool else "any" if request.tool_choice == "required" else "auto"
-    if kind == "auto" and request.parallel_calls:
-        return None
-    serial = not request.parallel_calls or None
-    return present(type=kind, name=request.forced_tool, disable_parallel_tool_use=serial)
 
 
 def _ask_for_json(wanted: Format) -> str:

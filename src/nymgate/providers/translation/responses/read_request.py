@@ -53,10 +53,10 @@ def read_request(raw: Json) -> Request:
         case wire.FunctionChoice(name, namespace):
             tools.force(request, name, namespace)
         case wire.AllowedTools(mode, allowed):
-            request.tool_choice = mode
             tools.allow_only(request, [tools.provider_name(t.name, t.namespace) for t in allowed])
+            tools.choose(request, mode)
         case choice:
-            request.tool_choice = choice
+            tools.choose(request, choice)
     return request
 
 
@@ -89,7 +89,8 @@ def _turn(item: wire.Item, field: str, offered: list[Tool]) -> Turn:
             found = functions(definitions, f"{field}.tools")
             offered += found
             names = ", ".join(tools.provider_name(tool.name, tool.namespace) for tool in found)
-            return Turn("user", [ToolResult(call_id, [Text(f"Tools found: {names or 'none'}")])])
+            result = ToolResult(call_id, [Text(f"Tools found: {names or 'none'}")])
+            return Turn("user", [result])
         case wire.AdditionalTools(definitions):
             offered += functions(definitions, f"{field}.tools")
             return Turn("system", [])

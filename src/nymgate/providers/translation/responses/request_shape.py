@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from nymgate.providers.translation.fields import Positive
 from nymgate.providers.translation.neutral import Effort, Json
 
 HINTS = {
@@ -184,7 +185,7 @@ class Body(Struct):
     parallel_tool_calls: bool = True
     text: TextOptions | None = None
     reasoning: ReasoningOptions | None = None
-    max_output_tokens: int | None = None
+    max_output_tokens: Positive | None = None
     temperature: float | None = None
     top_p: float | None = None
     include: list[str] = []
