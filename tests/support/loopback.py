@@ -28,7 +28,7 @@ class Handler(BaseHTTPRequestHandler):
             request.hung_up.set()
             self.close_connection = True
 
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_HEAD = serve
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = do_HEAD = do_CONNECT = serve
 
     def read_body(self):
         if "chunked" not in self.headers.get("transfer-encoding", ""):

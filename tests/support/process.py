@@ -1,6 +1,7 @@
 """Real server processes: started clean, waited for, read from and stopped."""
 
 import contextlib
+import functools
 import os
 import signal
 import socket
@@ -12,14 +13,27 @@ from pathlib import Path
 import httpx
 import psutil
 
+from tests.support.exchange import Reply
+from tests.support.loopback import LoopbackServer
+
 NYMGATE = str(Path(sysconfig.get_path("scripts")) / "nymgate")
 INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "LD_LIBRARY_PATH")
+
+
+@functools.cache
+def dead_end():
+    """A proxy that records and refuses, so that a child which phones home reaches only us."""
+    proxy = LoopbackServer()
+    proxy.default = Reply(status=403)
+    return proxy
 
 
 def clean_environment(**extra):
     """An allow-list, so that no provider key or proxy of the developer's reaches a child."""
     inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
-    return {name: str(value) for name, value in (inherited | extra).items() if value is not None}
+    proxy = {"HTTPS_PROXY": dead_end().url, "NO_PROXY": "127.0.0.1,localhost"}
+    settings = inherited | proxy | extra
+    return {name: str(value) for name, value in settings.items() if value is not None}
 
 
 def free_port():
