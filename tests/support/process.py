@@ -16,7 +16,9 @@ import psutil
 from tests.support.exchange import Reply
 from tests.support.loopback import LoopbackServer
 
-NYMGATE = str(Path(sysconfig.get_path("scripts")) / "nymgate")
+SCRIPTS = os.environ.get("TEST_INSTALLED_SCRIPTS") or sysconfig.get_path("scripts")
+NYMGATE = str(Path(SCRIPTS, "nymgate"))
+TOOLS = os.environ.get("TEST_TOOLS")  # where .ci/install-tools put its downloads
 INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "LD_LIBRARY_PATH")
 
 
