@@ -1,9 +1,10 @@
 """Puts turns in the order that every provider accepts."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from nymgate.providers.translation.errors import Untranslatable
-from nymgate.providers.translation.neutral import Part, Request, Text, ToolResult, Turn
+from nymgate.providers.translation.neutral import Part, Request, Text, ToolCall, ToolResult, Turn
 
 
 def arrange(request: Request, sendable: Callable[[Part], bool]) -> tuple[list[str], list[Turn]]:
@@ -27,11 +28,17 @@ def arrange(request: Request, sendable: Callable[[Part], bool]) -> tuple[list[st
         elif parts:
             turns.append(Turn(role, parts))
 
-    for turn in turns:
+    for before, turn in pairwise(turns):
         if turn.role == "user" and len(turn.parts) > 1:
-            turn.parts.sort(key=lambda part: not isinstance(part, ToolResult))
+            _put_results_first(turn.parts, before.parts)
     if turns:
         return system, turns
     if system:
         return [], [Turn("user", [Text(text) for text in system])]
     raise Untranslatable(request.turns_field, "it must hold at least one message with content")
+
+
+def _put_results_first(parts: list[Part], asked: list[Part]) -> None:
+    """In the order of their calls, for the models that pair the two by position."""
+    places = {part.id: place for place, part in enumerate(asked) if isinstance(part, ToolCall)}
+    parts.sort(key=lambda p: places.get(p.call_id, 0) if isinstance(p, ToolResult) else len(asked))

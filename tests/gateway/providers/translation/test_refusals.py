@@ -20,6 +20,7 @@ from tests.support.provider import Reply, ToolCall
 AUDIO = {"type": "input_audio", "input_audio": {"data": "", "format": "wav"}}
 LINKED = {"type": "document", "source": {"type": "url", "url": "https://files.example/a.pdf"}}
 BINARY = {"type": "file", "file": {"file_data": "data:application/zip;base64,/w=="}}
+ENCRYPTED = {"type": "encrypted_content", "encrypted_content": "gAAAAAB"}
 SEARCH = {"type": "web_search_20250305", "name": "web_search"}
 JUNK = [None, True, 7, "", "x", "data:", [], [None], [{}], {}, {"type": []}, {"type": "text"}]
 
@@ -54,6 +55,7 @@ JUNK = [None, True, 7, "", "x", "data:", [], [None], [{}], {}, {"type": []}, {"t
         ("responses", {"input": [{"id": "msg_1"}]}, "input[0].type"),
         ("responses", {"input": [{"type": "compaction"}]}, "input[0].type"),
         ("responses", {"input": [user([{"type": "input_file"}])]}, "input[0].content[0].file_id"),
+        ("responses", {"input": [user([ENCRYPTED])]}, "input[0].content[0]"),
         ("responses", {"tools": [{"type": "web_search"}]}, "tools[0].type"),
         ("responses", {"tools": [{"type": "code_interpreter"}]}, "tools[0].type"),
         ("responses", {"include": ["message.output_text.logprobs"]}, "include"),

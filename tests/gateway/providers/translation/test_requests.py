@@ -162,6 +162,26 @@ def test_call_ids_reused_by_another_provider_become_unique_and_still_pair_up():
     assert second["id"] == second_result["tool_use_id"]
 
 
+def test_results_follow_the_order_of_their_calls():
+    *earlier, results = MESSAGES["messages"]
+    swapped = [*earlier, user(results["content"][::-1])]
+    in_order = request("messages", "chat", **MESSAGES)
+    assert request("messages", "chat", **MESSAGES | {"messages": swapped}) == in_order
+
+
+def test_a_cleared_system_message_lasts_until_the_next_user_message():
+    turns = [user("Hi"), {"role": "system", "content": "Hurry.", "clear_at": "next_user_message"}]
+    assert request("messages", "chat", messages=turns)["messages"] == [user(f"Hi\n\n{HURRY}")]
+    later = request("messages", "chat", messages=[*turns, user("Bye")])
+    assert later["messages"] == [user("Hi\n\nBye")]
+
+
+def test_a_task_from_another_codex_agent_is_a_user_message():
+    task = [text("Task:", "input_text"), {"type": "encrypted_content", "encrypted_content": "Go."}]
+    sent = request("responses", "chat", input=[{"type": "agent_message", "content": task}])
+    assert sent["messages"] == [user("Task:\n\nGo.")]
+
+
 def test_a_forced_tool_turns_thinking_off():
     sent = request("chat", "messages", **CHAT, reasoning_effort="high")
     assert (sent.get("thinking"), sent["output_config"]["effort"]) == (None, "high")

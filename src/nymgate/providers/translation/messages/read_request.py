@@ -33,10 +33,7 @@ def read_request(raw: Json) -> Request:
     schema = (body.output_config and body.output_config.format) or body.output_format
     request = Request(
         model=body.model,
-        turns=[
-            _system(body.system),
-            *(_turn(message, f"messages[{i}].content") for i, message in enumerate(body.messages)),
-        ],
+        turns=[_system(body.system), *_turns(body.messages)],
         tools=tools.by_provider_name(map(_tool, body.tools)),
         parallel_calls=not choice.disable_parallel_tool_use,
         format=Format(schema.schema, strict=True) if schema else None,
@@ -59,6 +56,15 @@ def _system(system: str | list[wire.TextBlock]) -> Turn:
     if isinstance(system, str):
         return Turn("system", [Text(system)])
     return Turn("system", [Text(b.text) for b in system if not b.text.startswith(_ATTRIBUTION)])
+
+
+def _turns(messages: list[wire.Message]) -> list[Turn]:
+    last_user = max((i for i, message in enumerate(messages) if message.role == "user"), default=0)
+    return [
+        _turn(message, f"messages[{index}].content")
+        for index, message in enumerate(messages)
+        if message.clear_at != "next_user_message" or index > last_user
+    ]
 
 
 def _turn(message: wire.Message, field: str) -> Turn:

@@ -98,6 +98,7 @@ class OutputConfig(Struct):
 class Message(Struct):
     role: Literal["system", "user", "assistant"]
     content: str | list[Block] = ""
+    clear_at: Literal["next_user_message", "never"] | None = None
     output_config: OutputConfig | None = None
 
 

@@ -18,6 +18,8 @@ from nymgate.providers.translation.neutral import (
 from nymgate.providers.translation.responses import request_shape as wire
 from nymgate.providers.translation.responses.functions import TOOL_SEARCH, functions, wrap_input
 
+_CIPHERTEXT = "gAAAAA"  # how OpenAI's encrypted content begins
+
 
 def read_request(raw: Json) -> Request:
     for name in ("previous_response_id", "conversation"):
@@ -91,6 +93,8 @@ def _turn(item: wire.Item, field: str, offered: list[Tool]) -> Turn:
             names = ", ".join(tools.provider_name(tool.name, tool.namespace) for tool in found)
             result = ToolResult(call_id, [Text(f"Tools found: {names or 'none'}")])
             return Turn("user", [result])
+        case wire.AgentMessage(content):
+            return Turn("user", [*_content(content, f"{field}.content", media_allowed=True)])
         case wire.AdditionalTools(definitions):
             offered += functions(definitions, f"{field}.tools")
             return Turn("system", [])
@@ -107,7 +111,9 @@ def _content(content: wire.Content, field: str, *, media_allowed: bool) -> list[
     for index, part in enumerate(content):
         place = f"{field}[{index}]"
         match part:
-            case wire.InputText(text) | wire.Refusal(text):
+            case wire.Delegated(text) if text.startswith(_CIPHERTEXT):
+                raise Untranslatable(place, "only OpenAI can decrypt it, so start a new session")
+            case wire.InputText(text) | wire.Refusal(text) | wire.Delegated(text):
                 parts.append(Text(text))
             case _ if not media_allowed:
                 raise Untranslatable(place, "move images and files to a user message")

@@ -75,11 +75,21 @@ class InputFile(Struct, tag="input_file"):
     filename: str | None = None
 
 
-Content = str | list[InputText | OutputText | Refusal | InputImage | InputFile]
+class Delegated(Struct, tag="encrypted_content"):
+    """What one Codex agent wrote to another. It is plain text unless OpenAI's model wrote it."""
+
+    encrypted_content: str
+
+
+Content = str | list[InputText | OutputText | Refusal | Delegated | InputImage | InputFile]
 
 
 class Message(Struct, tag="message"):
     role: Literal["system", "developer", "user", "assistant"]
+    content: Content
+
+
+class AgentMessage(Struct, tag="agent_message"):
     content: Content
 
 
@@ -132,6 +142,7 @@ class AdditionalTools(Struct, tag="additional_tools"):
 
 Item = (
     Message
+    | AgentMessage
     | ReasoningItem
     | FunctionCall
     | CustomCall
