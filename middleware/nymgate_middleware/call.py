@@ -1,0 +1,63 @@
+"""The one object per request that the layers share."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+from starlette.types import Scope
+
+from nymgate_middleware.identity import Identity
+from nymgate_middleware.routing.candidate import Candidate
+from nymgate_middleware.wire.api import Usage
+from nymgate_middleware.wire.routes import Route
+
+SCOPE_KEY = "nymgate.call"
+
+
+@dataclass(slots=True)
+class Call:
+    id: str
+    headers: dict[bytes, bytes]
+    # None for the routes that the gateway answers itself.
+    route: Route | None = None
+    # The provider-side id in the path, on routes that have one.
+    resource: str | None = None
+    identity: Identity | None = None
+
+    body: dict[str, Any] = field(default_factory=dict)
+    # The body as it came. A layer that changes `body` sets this to None.
+    raw: bytes | None = None
+    size: int = 0
+
+    candidates: tuple[Candidate, ...] = ()
+    # The reference to the only provider key that may be used, for a follow-up to stored state.
+    pinned_credential: str | None = None
+    # The kind of provider that signed each recognised reasoning block, by the block's `id()`.
+    signers: dict[int, str] = field(default_factory=dict)
+
+    # The attempt under way, and in the end the one that answered.
+    candidate: Candidate | None = None
+    credential: str | None = None
+    # The `id()` of each signed block that this attempt leaves out.
+    withheld: set[int] = field(default_factory=set)
+    translated: bool = False
+    usage: Usage | None = None
+
+    # The response's status once its headers have gone out, and whether content followed.
+    status: int | None = None
+    answering: bool = False
+    finished: bool = False
+    abandoned: bool = False
+    response_headers: dict[bytes, bytes] = field(default_factory=dict)
+
+    @property
+    def tenant(self) -> str:
+        return (self.identity and self.identity.tenant) or ""
+
+    def payload(self) -> bytes:
+        return msgspec.json.encode(self.body) if self.raw is None else self.raw
+
+
+def call_of(scope: Scope) -> Call:
+    call: Call = scope[SCOPE_KEY]
+    return call

@@ -1,0 +1,80 @@
+"""What one tenant's later calls need to know of its earlier answers.
+
+Everything is found by keyed digest. Only a vault holds values, and it is encrypted.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from nymgate_middleware.errors import GatewayError
+from nymgate_middleware.keyring import Keyring
+from nymgate_middleware.records import Records
+from nymgate_middleware.redaction.finding import Finding
+from nymgate_middleware.redaction.vault import Vault
+
+
+class Memo(NamedTuple):
+    """Where values were restored into an answer."""
+
+    places: Sequence[Finding]
+    # The fingerprint of the policy that the answer's request was masked under.
+    policy: bytes
+
+
+_memo = msgspec.msgpack.Decoder(Memo)
+
+
+class History:
+    def __init__(self, records: Records, keyring: Keyring, tenant: str) -> None:
+        self.digest = keyring.digester("text", tenant)
+        self.flush = records.flush
+        self._records = records
+        self._keyring = keyring
+        self._tenant = tenant
+
+    def remember_answer(self, digest: bytes, memo: Memo) -> None:
+        # Two keys, so that a model which invents the same words cannot erase the places.
+        key = b"p" + digest if memo.places else b"c" + digest + memo.policy
+        self._records.put(self._tenant, key, msgspec.msgpack.encode(memo))
+
+    async def answers(self, texts: Iterable[str], policy: bytes) -> dict[str, Memo]:
+        keys = {}
+        for text in texts:
+            digest = self.digest(text)
+            keys[b"c" + digest + policy] = keys[b"p" + digest] = text
+        found = await self._lookup_or_nothing(keys)
+        return {keys[key]: _memo.decode(found[key]) for key in sorted(found)}
+
+    def remember_signer(self, content: str, kind: str) -> None:
+        self._records.put(self._tenant, b"s" + self.digest(content), kind.encode())
+
+    async def signers(self, contents: Iterable[str]) -> dict[str, str]:
+        keys = {b"s" + self.digest(content): content for content in contents}
+        found = await self._lookup_or_nothing(keys)
+        return {keys[key]: kind.decode() for key, kind in found.items()}
+
+    def keep_vault(self, vault: Vault) -> bytes:
+        """Store `vault`. Returns its key, for `link`."""
+        exported = vault.export()
+        key = b"v" + self.digest(exported.decode())
+        self._records.put(self._tenant, key, self._keyring.seal(exported, key))
+        return key
+
+    def link(self, state: str, vault_key: bytes) -> None:
+        """Say which vault restores something that the provider keeps. An empty key unsays it."""
+        self._records.put(self._tenant, b"l" + self.digest(state), vault_key)
+
+    async def reopen(self, states: Iterable[str], vault: Vault) -> None:
+        links = await self._records.get([b"l" + self.digest(state) for state in states])
+        sealed = await self._records.get({key for key in links.values() if key})
+        for key in sorted(sealed):
+            vault.load(self._keyring.open(sealed[key], key))
+
+    async def _lookup_or_nothing(self, keys: Collection[bytes]) -> dict[bytes, bytes]:
+        # What is not recognised is scanned, so an outage of the store need not stop traffic.
+        try:
+            return await self._records.get(keys)
+        except GatewayError:
+            return {}

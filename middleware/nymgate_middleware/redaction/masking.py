@@ -1,0 +1,80 @@
+"""Replaces the findings in a request's texts."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from nymgate_middleware.errors import GatewayError
+from nymgate_middleware.redaction.finding import Finding
+from nymgate_middleware.redaction.jsontext import escaped, unescaped
+from nymgate_middleware.redaction.offsets import Edit, shift_annotations
+from nymgate_middleware.redaction.policy import USER, Policy
+from nymgate_middleware.redaction.sweep import Source, Sweep
+from nymgate_middleware.redaction.vault import Entry, Vault
+from nymgate_middleware.wire.walk import Slot
+
+Scanned = tuple[Slot, str, Sequence[Finding]]
+
+
+class Masking:
+    def __init__(self, policy: Policy, vault: Vault) -> None:
+        self.policy = policy
+        self.vault = vault
+        self.counts: Counter[str] = Counter()
+
+    def sweep(self, scanned: list[Scanned]) -> list[Scanned]:
+        held = self.vault.by_suffix.values()
+        values = {entry.value: Source(entry.category, 0) for entry in held if entry.distinctive}
+        for slot, text, findings in scanned:
+            for found in findings:
+                if found.distinctive:
+                    value = unescaped(text[found.start : found.end], found.depth)
+                    if value not in values:
+                        values[value] = Source(found.category, slot.epoch)
+        if not values:
+            return scanned
+        extend = Sweep(values, self.policy).extend
+        return [(slot, text, extend(text, found, slot.epoch)) for slot, text, found in scanned]
+
+    def write(self, scanned: Iterable[Scanned]) -> None:
+        for slot, text, findings in scanned:
+            if not findings:
+                continue
+            parts: list[str] = []
+            edits: list[Edit] = []
+            done = length = 0
+            for found in findings:
+                new = self._replacement(text[found.start : found.end], found)
+                if found.number and slot.is_data:
+                    new = escaped(f'"{new}"', found.depth)
+                parts += text[done : found.start], new
+                if slot.annotated:
+                    length += found.start - done + len(new)
+                    edits.append(Edit(found.start, found.end, length - len(new), length))
+                done = found.end
+            slot.write("".join([*parts, text[done:]]))
+            if edits:
+                shift_annotations(slot.holder.get("annotations"), edits)
+
+    def hash_users(self, users: Iterable[tuple[Any, Any]], *, restorable: bool) -> None:
+        for holder, key in users:
+            entry = Entry(holder[key], USER, self.vault.suffix(holder[key], USER), False)
+            holder[key] = entry.pseudonym
+            if restorable:
+                self.vault.hold(entry)
+
+    def _replacement(self, raw: str, found: Finding) -> str:
+        self.counts[found.category] += 1
+        action = self.policy.action(found.category)
+        if action == "block":
+            raise GatewayError(
+                "blocked_entity",
+                f"The request holds a value of the category {found.category}, which this "
+                "gateway does not send in any form. Remove it.",
+            )
+        if action == "mask":
+            return f"[{found.category}]"
+        entry = self.vault.add(unescaped(raw, found.depth), found.category, found.distinctive)
+        if raw != entry.value:
+            entry.spellings.setdefault(found.depth, raw)
+        return found.wire or entry.pseudonym

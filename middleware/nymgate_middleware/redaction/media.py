@@ -1,0 +1,103 @@
+"""Attachments: a text file is opened for scanning, and what cannot be read does not leave."""
+
+import base64
+import re
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote_to_bytes
+
+from nymgate_middleware.errors import GatewayError
+from nymgate_middleware.wire.api import objects
+from nymgate_middleware.wire.shape import Json, Shape
+from nymgate_middleware.wire.walk import Slot, Walk
+
+_DATA_URL = re.compile(r"data:([^,;]*)((?:;[\w.=-]+)*),", re.ASCII)
+_CHARSET = re.compile(r";charset=([\w-]+)", re.ASCII | re.IGNORECASE)
+_BINARY_TYPES = ("image/", "audio/", "video/", "application/pdf")
+_FILE_PARTS = ("file", "input_file", "document")
+
+
+@dataclass(slots=True, eq=False)
+class FileSlot(Slot):
+    """A text file in base64 or a data URL."""
+
+    text: str = ""
+    # What precedes the base64 when the file is written back.
+    head: str = ""
+
+    def read(self) -> str:
+        return self.text
+
+    def write(self, text: str) -> None:
+        self.holder[self.key] = self.head + base64.b64encode(text.encode()).decode()
+
+
+class RequestWalk(Walk):
+    def __init__(self, conversation: Any, allow_media: bool) -> None:
+        super().__init__()
+        self.removed = 0
+        self._allow_media = allow_media
+        turns = objects(conversation)
+        users = [turn for turn in turns if turn.get("role") == "user"]
+        # An agent may put what a tool returned beside the result, rather than in it.
+        newest = [turn for turn in users[-1:] if not _carries_tool_result(turn)]
+        self._earlier = {id(turn) for turn in turns if "role" in turn} - {*map(id, newest)}
+        self._in_earlier_turn = False
+
+    def enter(self, node: Json, shape: Shape, skip: str | None = None) -> None:
+        outer = self._in_earlier_turn
+        if id(node) in self._earlier:
+            self._in_earlier_turn = True
+        super().enter(node, shape, skip)
+        self._in_earlier_turn = outer
+
+    def attachment(self, holder: Any, key: Any, shape: Shape) -> bool:
+        if self._open_text_file(holder[key]) or self._allow_media:
+            return True
+        if not (self._in_earlier_turn or self.by_tool or self.by_model or shape.by_model):
+            raise GatewayError(
+                "unredactable_content",
+                "The request has an image, audio or binary file, which cannot be checked for "
+                "personal data. Send its text instead, or have root set `redaction.allow_media`.",
+            )
+        holder[key] = dict(shape.stand_in or {})
+        self.removed += 1
+        return False
+
+    def _open_text_file(self, part: Json) -> bool:
+        if part.get("type") not in _FILE_PARTS:
+            return False
+        holder = next(iter(objects([part.get("file"), part.get("source")])), part)
+        payloads = [k for k in ("file_data", "data", "file_url", "url", "file_id") if holder.get(k)]
+        if len(payloads) != 1 or type(payload := holder[payloads[0]]) is not str:
+            return False
+        if url := _DATA_URL.match(payload):
+            kind, options, payload = url[1], url[2], payload[url.end() :]
+            head = f"data:{kind};base64,"
+        elif payloads[0].endswith("data"):
+            kind, options, head = str(holder.get("media_type")), ";base64", ""
+        else:
+            return False
+        text = None if kind.lower().startswith(_BINARY_TYPES) else _decoded(payload, options)
+        if text is not None:
+            self.slots.append(
+                FileSlot(holder, payloads[0], False, False, self.epoch, None, text=text, head=head)
+            )
+        return text is not None
+
+
+def _carries_tool_result(turn: Json) -> bool:
+    return any(part.get("type") == "tool_result" for part in objects(turn.get("content")))
+
+
+def _decoded(payload: str, options: str) -> str | None:
+    charset = _CHARSET.search(options)
+    try:
+        data = unquote_to_bytes(payload)
+        if options.endswith(";base64"):
+            data = base64.b64decode(b"".join(data.split()), validate=True)
+        text = data.decode(charset[1] if charset else "utf-8")
+        text.encode()
+    except (ValueError, LookupError):
+        return None
+    return None if "\0" in text or text.startswith("%PDF") else text

@@ -1,0 +1,120 @@
+"""Puts values back in place of pseudonyms, in a text that may arrive in pieces."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+
+from nymgate_middleware.redaction.finding import Finding
+from nymgate_middleware.redaction.jsontext import Nesting
+from nymgate_middleware.redaction.vault import SUFFIX_LENGTH, Vault
+
+_SUFFIX = re.compile(rf"_(?=([A-Za-z0-9]{{{SUFFIX_LENGTH}}}))")
+# A capital may start a pseudonym anywhere, a small letter only at the start of a word. Otherwise
+# every piece of a stream that ends in "e" would wait to see whether "email_" follows.
+_START = r"(?:(?=[A-Z])|(?<![A-Za-z])|(?<=\\[nrtbf])|(?<=\\u....))"
+_LOOKBEHIND = len(r"\u0000")
+# Markdown escapes an underscore, and JSON escapes that backslash.
+_BACKSLASHES = r"\\{0,2}"
+
+
+class Pseudonyms:
+    """Recognises a vault's pseudonyms, also recased or escaped for Markdown."""
+
+    def __init__(self, vault: Vault) -> None:
+        self.entries = vault.by_suffix
+        self.prefix, self.beginning, self.longest = _patterns(frozenset(vault.categories))
+
+    def occur(self, text: str) -> bool:
+        return any(suffix.lower() in self.entries for suffix in _SUFFIX.findall(text))
+
+    def unfinished(self, text: str, start: int) -> int:
+        """Where the end of `text` starts to be what could still become a pseudonym."""
+        start = max(start, len(text) - self.longest)
+        while match := self.beginning.search(text, start):
+            typed = match[match.lastindex].lower() if match.lastindex else ""
+            at = bisect_left(self._suffixes, typed)
+            if at < len(self._suffixes) and self._suffixes[at].startswith(typed):
+                return match.start()
+            start = match.start() + 1
+        return len(text)
+
+    @cached_property
+    def _suffixes(self) -> list[str]:
+        return sorted(self.entries)
+
+
+class Restorer:
+    def __init__(self, pseudonyms: Pseudonyms) -> None:
+        # Where values were put, in offsets of the restored text.
+        self.places: list[Finding] = []
+        self._pseudonyms = pseudonyms
+        self._before = ""
+        self._held = ""
+        self._length = 0
+        self._nesting = Nesting()
+        self._unread: list[str] = []
+
+    def feed(self, piece: str, *, last: bool = False) -> str:
+        pseudonyms = self._pseudonyms
+        if not pseudonyms.entries:
+            return piece
+        text, done = self._before + self._held + piece, len(self._before)
+        out: list[str] = []
+        for match in _SUFFIX.finditer(text, done):
+            entry = pseudonyms.entries.get(match[1].lower())
+            start = max(done, match.start() - pseudonyms.longest)
+            if entry and (prefix := pseudonyms.prefix.search(text, start, match.start())):
+                self._put(out, text[done : prefix.start()])
+                done = match.end(1)
+                depth = self._depth() if entry.needs_escaping else 0
+                value, wire = entry.spelled(depth), text[prefix.start() : done]
+                span = self._length, self._length + len(value)
+                self.places.append(
+                    Finding(*span, entry.category, entry.distinctive, depth, wire=wire)
+                )
+                self._put(out, value)
+        cut = len(text) if last else pseudonyms.unfinished(text, done)
+        self._put(out, text[done:cut])
+        self._before, self._held = text[max(cut - _LOOKBEHIND, 0) : cut], text[cut:]
+        return "".join(out)
+
+    def _put(self, out: list[str], text: str) -> None:
+        out.append(text)
+        self._unread.append(text)
+        self._length += len(text)
+
+    def _depth(self) -> int:
+        text = "".join(self._unread)
+        self._unread.clear()
+        return self._nesting.feed(text)
+
+
+def restored(text: str, pseudonyms: Pseudonyms) -> tuple[str, list[Finding]]:
+    if not pseudonyms.entries or "_" not in text:
+        return text, []
+    restorer = Restorer(pseudonyms)
+    return restorer.feed(text, last=True), restorer.places
+
+
+@lru_cache(maxsize=256)
+def _patterns(categories: frozenset[str]) -> tuple[re.Pattern[str], re.Pattern[str], int]:
+    """Patterns for a whole prefix and for any beginning of a pseudonym, and the longest one."""
+    steps = [[*_steps(category), _BACKSLASHES] for category in sorted(categories)]
+    typed = f"([a-z0-9]{{1,{SUFFIX_LENGTH - 1}}})"
+    whole = "|".join("".join(prefix) for prefix in steps)
+    begun = "|".join(_any_beginning([*prefix, "_", typed]) for prefix in steps)
+    return (
+        re.compile(rf"{_START}(?i:{whole})\Z", re.ASCII),
+        re.compile(rf"{_START}(?i:{begun})\Z", re.ASCII),
+        max((len(c) + 2 * c.count("_") for c in categories), default=0) + 3 + SUFFIX_LENGTH,
+    )
+
+
+def _steps(category: str) -> Iterable[str]:
+    for character in category:
+        yield from (_BACKSLASHES, "_") if character == "_" else character
+
+
+def _any_beginning(steps: list[str]) -> str:
+    return steps[0] + (f"(?:{_any_beginning(steps[1:])})?" if steps[1:] else "")

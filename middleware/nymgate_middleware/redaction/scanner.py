@@ -1,0 +1,154 @@
+"""Findings for many texts at once: from the cache, from our own answers, else from the detector."""
+
+from collections.abc import Collection, Iterable, Sequence
+from enum import IntEnum
+from typing import Protocol
+
+from cachetools import LRUCache
+
+from nymgate_middleware.metrics import Metrics
+from nymgate_middleware.offload import offload
+from nymgate_middleware.redaction.finding import Finding, merged
+from nymgate_middleware.redaction.history import History, Memo
+from nymgate_middleware.redaction.jsontext import Lexer, unescaped
+from nymgate_middleware.redaction.layout import Layout
+from nymgate_middleware.redaction.policy import Policy
+
+_ENTRY_BYTES = 350
+_FINDING_BYTES = 180
+
+
+class Detector(Protocol):
+    @property
+    def version(self) -> str:
+        """Changes whenever the same text could give other findings."""
+
+    async def detect(
+        self, texts: Sequence[str], categories: Collection[str], tenant: str
+    ) -> list[list[Finding]]:
+        """One list per text. Raises `redaction_unavailable` rather than answer in part."""
+
+
+class Origin(IntEnum):
+    CALLER = 0
+    # What a client says the model wrote, which may be an answer that we relayed.
+    MODEL = 1
+    # The same for a tool call's arguments. Clients parse and rewrite those, so each string in
+    # them is remembered on its own.
+    MODEL_DATA = 2
+
+
+Subject = tuple[str, Origin]
+Findings = Sequence[Finding]
+
+
+class SpanCache(LRUCache[tuple[bytes, bytes, str, Origin], Findings]):
+    """By the text's digest under its tenant's key, the policy, and the detector's version."""
+
+    def __init__(self, max_bytes: int) -> None:
+        super().__init__(max_bytes, lambda found: _ENTRY_BYTES + _FINDING_BYTES * len(found))
+
+
+class Scanner:
+    """Scans for one tenant under one policy."""
+
+    def __init__(
+        self,
+        tenant: str,
+        policy: Policy,
+        history: History,
+        detector: Detector,
+        cache: SpanCache,
+        metrics: Metrics,
+    ) -> None:
+        self._tenant = tenant
+        self._policy = policy
+        self._history = history
+        self._detector = detector
+        self._cache = cache
+        self._hits = metrics.span_cache.labels("hit")
+        self._misses = metrics.span_cache.labels("miss")
+
+    async def scan(self, subjects: Collection[Subject]) -> dict[Subject, Findings]:
+        digest, cache = self._history.digest, self._cache
+        policy, version = self._policy.fingerprint, self._detector.version
+        results: dict[Subject, Findings] = {}
+        missing: dict[Subject, bytes] = {}
+        for subject in subjects:
+            key = digest(subject[0])
+            try:
+                results[subject] = cache[key, policy, version, subject[1]]
+            except KeyError:
+                missing[subject] = key
+        self._hits.inc(len(results))
+        if missing:
+            self._misses.inc(len(missing))
+            found = await self._find(missing)
+            results.update(found)
+            # If the detector changed meanwhile, either version may have given these.
+            if version == self._detector.version:
+                for subject, findings in found.items():
+                    if cache.getsizeof(findings) <= cache.maxsize / 4:
+                        cache[missing[subject], policy, version, subject[1]] = findings
+        return results
+
+    def remember(self, text: str, places: Findings) -> None:
+        """Note that we sent `text` as an answer, with values restored at `places`."""
+        digest, policy = self._history.digest(text), self._policy.fingerprint
+        self._history.remember_answer(digest, Memo(places, policy))
+        self._cache.pop((digest, policy, self._detector.version, Origin.MODEL), None)
+
+    async def _find(self, subjects: Collection[Subject]) -> dict[Subject, Findings]:
+        policy = self._policy
+        units = {s: remembered_units(*s) for s in subjects if s[1] is not Origin.CALLER}
+        memos = await self._history.answers(
+            {unit for parts in units.values() for unit in parts}, policy.fingerprint
+        )
+        results: dict[Subject, Findings] = {}
+        layouts: dict[Subject, Layout] = {}
+        size = sum(len(text) for text, _ in subjects)
+
+        def lay_out() -> dict[str, str]:
+            for subject in subjects:
+                text = subject[0]
+                ours = {unit: memos[unit] for unit in units.get(subject, ()) if unit in memos}
+                known = {u: m.places for u, m in ours.items() if m.policy == policy.fingerprint}
+                if text in known:
+                    results[subject] = known[text]
+                    continue
+                layouts[subject] = Layout(text, known)
+                # Under another policy the places still hold, and the rest is scanned again.
+                results[subject] = _places(text, ours) if len(ours) > len(known) else ()
+            pieces = (piece for layout in layouts.values() for piece in layout.pieces)
+            return {piece: policy.readable(piece) for piece in pieces}
+
+        readable = await offload(size, lay_out)
+        detected: Iterable[Findings] = [()] * len(readable)
+        if readable and policy.categories:
+            texts = list(readable.values())
+            detected = await self._detector.detect(texts, policy.categories, self._tenant)
+
+        def place() -> None:
+            refined = {
+                piece: policy.refine(piece, findings)
+                for piece, findings in zip(readable, detected, strict=True)
+            }
+            for subject, layout in layouts.items():
+                placed = layout.place(refined[piece] for piece in layout.pieces)
+                results[subject] = merged([*results[subject], *placed], policy.strictness)
+
+        await offload(size, place)
+        return results
+
+
+def remembered_units(text: str, origin: Origin) -> list[str]:
+    """The parts of an answer's text that are remembered, each on its own."""
+    strings = list(Lexer().feed(text)) if origin is Origin.MODEL_DATA else []
+    return [unescaped(text[start:end]) for start, end in strings if start < end] or [text]
+
+
+def _places(text: str, memos: dict[str, Memo]) -> Findings:
+    if text in memos:
+        return memos[text].places
+    layout = Layout(text, {unit: memo.places for unit, memo in memos.items()})
+    return layout.place([] for _ in layout.pieces)

@@ -1,0 +1,123 @@
+"""Restores a stream, holding back in each channel only what could still become a pseudonym."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from nymgate_middleware.redaction.offsets import restorations, shift_annotations
+from nymgate_middleware.redaction.restorer import Restorer
+from nymgate_middleware.redaction.restoring import Restoring
+from nymgate_middleware.redaction.scanner import Origin
+from nymgate_middleware.sse import Event
+from nymgate_middleware.wire.api import Channel, Fragment
+from nymgate_middleware.wire.shape import Json
+from nymgate_middleware.wire.walk import signed_content
+
+
+@dataclass(slots=True)
+class _Text:
+    # None for signed reasoning, which is relayed as it is.
+    restorer: Restorer | None
+    origin: Origin
+    last_event: Json
+    wire: list[str] = field(default_factory=list)
+
+
+class StreamRestoring:
+    def __init__(self, restoring: Restoring) -> None:
+        self._restoring = restoring
+        self._api = restoring.api
+        self._open: dict[Channel, _Text] = {}
+        self._closed: dict[Channel, Restorer] = {}
+        self._added = 0
+        call = restoring.call
+        self._signs = not call.translated and not (call.candidate and call.candidate.local)
+        # A client resumes a background stream by the provider's own numbers.
+        self._renumbers = call.resource is None and not call.body.get("background")
+
+    def feed(self, event: Event) -> list[Event]:
+        """The events to send in place of `event`."""
+        ends = self._api.ends_stream(event)
+        if (data := event.json) is None:
+            return [*self.close([()]), event] if ends else [event]
+
+        closing: list[Channel] = [()] if ends else self._api.closes(data)
+        fragments = self._api.fragments(data)
+        pieces = [fragment.holder[fragment.key] for fragment in fragments]
+        changed = False
+        if not fragments or self._holds_more(event):
+            for fragment in fragments:
+                fragment.holder[fragment.key] = ""
+            changed = self._restoring.restore(data, event=True)
+        for fragment, piece in zip(fragments, pieces, strict=True):
+            last = bool(closing) and _under(fragment.channel, closing)
+            text = fragment.holder[fragment.key] = self._restore(fragment, piece, data, last)
+            changed |= text != piece
+        if b'"annotation' in event.raw:
+            changed |= self._shift_annotations(data)
+
+        fillers = self.close(closing, data) if closing else []
+        if self._renumber(data) or changed:
+            event.rewrite()
+        return [*fillers, event]
+
+    def close(self, prefixes: list[Channel], before: Json | None = None) -> list[Event]:
+        """End the channels under `prefixes`. Returns events for the text that they still held."""
+        fillers = []
+        signed: defaultdict[Channel, Json] = defaultdict(dict)
+        for channel in [channel for channel in self._open if _under(channel, prefixes)]:
+            text = self._open.pop(channel)
+            wire = "".join(text.wire)
+            if text.restorer is None:
+                signed[channel[:-1]][str(channel[-1])] = wire
+                continue
+            if held := text.restorer.feed("", last=True):
+                filler = self._api.filler(channel, held, text.last_event)
+                if before and type(number := before.get("sequence_number")) is int:
+                    filler["sequence_number"] = number + self._added
+                    self._added += self._renumbers
+                fillers.append(self._api.frame(filler))
+            self._closed[channel] = text.restorer
+            if wire:
+                self._restoring.note_text(wire, text.origin)
+                self._restoring.count_unrestored(wire)
+        for fields in signed.values():
+            self._restoring.note_signed(signed_content(fields), compaction="content" in fields)
+        return fillers
+
+    def _holds_more(self, event: Event) -> bool:
+        """Whether the event may need work beyond its fragments."""
+        pseudonyms = self._restoring.pseudonyms
+        return b"thought_signature" in event.raw or (
+            bool(pseudonyms.entries) and pseudonyms.occur(event.raw.decode(errors="replace"))
+        )
+
+    def _restore(self, fragment: Fragment, piece: str, data: Json, last: bool) -> str:
+        text = self._open.get(fragment.channel)
+        if text is None:
+            signed = fragment.signed and self._signs
+            restorer = None if signed else Restorer(self._restoring.pseudonyms)
+            origin = Origin.MODEL_DATA if fragment.is_data else Origin.MODEL
+            text = self._open[fragment.channel] = _Text(restorer, origin, data)
+        text.wire.append(piece)
+        text.last_event = data
+        return text.restorer.feed(piece, last=last) if text.restorer else piece
+
+    def _shift_annotations(self, data: Json) -> bool:
+        changed = False
+        for channel, annotations in self._api.annotations(data):
+            text = self._open.get(channel)
+            restorer = text.restorer if text else self._closed.get(channel)
+            if restorer and restorer.places:
+                shift_annotations(annotations, restorations(restorer.places))
+                changed = True
+        return changed
+
+    def _renumber(self, data: Json) -> bool:
+        if self._added and type(data.get("sequence_number")) is int:
+            data["sequence_number"] += self._added
+            return True
+        return False
+
+
+def _under(channel: Channel, prefixes: list[Channel]) -> bool:
+    return any(channel[: len(prefix)] == prefix for prefix in prefixes)

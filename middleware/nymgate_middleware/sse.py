@@ -1,0 +1,98 @@
+"""Server-sent events: cutting a byte stream into events, and writing them."""
+
+from typing import Any
+
+import msgspec
+
+MAX_EVENT_BYTES = 64 * 2**20
+
+_UNREAD: Any = object()
+
+
+class Event:
+    """One frame, with its closing blank line. It is parsed when first asked, and only then."""
+
+    __slots__ = ("_data", "_json", "raw")
+
+    def __init__(self, raw: bytes) -> None:
+        self.raw = raw
+        self._data: bytes | None = _UNREAD
+        self._json: dict[str, Any] | None = _UNREAD
+
+    @classmethod
+    def of(cls, data: dict[str, Any], name: str | None = None) -> "Event":
+        head = b"event: %s\n" % name.encode() if name else b""
+        event = cls(b"%sdata: %s\n\n" % (head, msgspec.json.encode(data)))
+        event._json = data
+        return event
+
+    @property
+    def name(self) -> str | None:
+        """The `event:` line, or failing that the `type` in the data."""
+        if names := self._values(b"event:"):
+            return names[-1].decode(errors="replace")
+        kind = self.json and self.json.get("type")
+        return kind if isinstance(kind, str) else None
+
+    @property
+    def data(self) -> bytes | None:
+        """None for a comment."""
+        if self._data is _UNREAD:
+            lines = self._values(b"data:")
+            self._data = b"\n".join(lines) if lines else None
+        return self._data
+
+    @property
+    def json(self) -> dict[str, Any] | None:
+        """None unless the data is a JSON object."""
+        if self._json is _UNREAD:
+            self._json = parse_object(self.data or b"")
+        return self._json
+
+    def rewrite(self) -> None:
+        """Bring `raw` in line with changes made to `json`."""
+        self._data = msgspec.json.encode(self._json)
+        kept = [line for line in self.raw.split(b"\n") if line and not line.startswith(b"data:")]
+        self.raw = b"\n".join([*kept, b"data: %s\n\n" % self._data])
+
+    def _values(self, field: bytes) -> list[bytes]:
+        return [
+            line[len(field) :].removeprefix(b" ")
+            for line in self.raw.split(b"\n")
+            if line.startswith(field)
+        ]
+
+
+def parse_object(data: bytes) -> dict[str, Any] | None:
+    try:
+        parsed = msgspec.json.decode(data)
+    except (ValueError, RecursionError):
+        return None
+    return parsed if isinstance(parsed, dict) else None
+
+
+class EventParser:
+    """Yields whole events however the bytes were cut. Line ends come out as LF."""
+
+    def __init__(self) -> None:
+        self._partial = bytearray()
+        self._after_cr = False
+
+    def feed(self, chunk: bytes) -> list[Event]:
+        if self._after_cr and chunk:
+            self._after_cr = False
+            chunk = chunk.removeprefix(b"\n")
+        if b"\r" in chunk:
+            self._after_cr = chunk.endswith(b"\r")
+            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if self._partial:
+            if b"\n\n" not in self._partial[-1:] + chunk:
+                self._partial += chunk
+                if len(self._partial) > MAX_EVENT_BYTES:
+                    raise ValueError(f"a stream event is over {MAX_EVENT_BYTES >> 20} MiB")
+                return []
+            chunk = bytes(self._partial) + chunk
+            self._partial.clear()
+        *frames, rest = chunk.split(b"\n\n")
+        self._partial += rest
+        return [Event(frame + b"\n\n") for frame in frames]

@@ -1,0 +1,1 @@
+"""Where text, ids, usage and stream ends live in each API."""
