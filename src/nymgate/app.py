@@ -1,0 +1,36 @@
+"""The whole stack, as one list."""
+
+from starlette.middleware import Middleware as Layer
+from starlette.types import ASGIApp
+
+from nymgate.own_routes import PLANES, OwnRoutes
+from nymgate.proxy import Proxy
+from nymgate.services import Services
+from nymgate_middleware.auth import Auth
+from nymgate_middleware.intake import Intake
+from nymgate_middleware.observe import Observe
+from nymgate_middleware.ownership import Ownership
+from nymgate_middleware.redaction.layer import Redaction
+from nymgate_middleware.routing.failover import Failover
+from nymgate_middleware.routing.resolve import Resolve
+
+
+def stack(services: Services) -> list[Layer]:
+    """Outermost first."""
+    return [
+        Layer(Observe, services.metrics),
+        Layer(Auth, services.directory, PLANES),
+        Layer(Intake),
+        Layer(OwnRoutes, services),  # only calls for a provider go further
+        Layer(Resolve, services.names),
+        Layer(Redaction, services.redactor),  # nothing below sees a real value
+        Layer(Ownership, services.records, services.store.keyring, services.names),
+        Layer(Failover, services.metrics),
+    ]
+
+
+def create_app(services: Services) -> ASGIApp:
+    app: ASGIApp = Proxy(services.providers)
+    for layer, arguments, options in reversed(stack(services)):
+        app = layer(app, *arguments, **options)
+    return app

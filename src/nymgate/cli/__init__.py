@@ -1,0 +1,35 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from nymgate.cli import keys, tenants
+from nymgate.cli.check import check
+from nymgate.cli.evaluate import evaluate
+from nymgate.cli.preview import preview
+from nymgate.cli.scrub import scrub
+from nymgate.cli.serve import serve
+from nymgate.cli.sidecar import sidecar
+from nymgate.config.errors import ConfigError
+from nymgate_middleware.errors import GatewayError
+
+app = typer.Typer(
+    help="An LLM gateway that swaps personal data and secrets for pseudonyms.",
+    no_args_is_help=True,
+    add_completion=False,
+    # They would print local variables, and so prompts and keys.
+    pretty_exceptions_enable=False,
+)
+for command in (serve, check, preview, sidecar, scrub):
+    app.command()(command)
+app.command("eval")(evaluate)
+app.add_typer(keys.app, name="keys")
+app.add_typer(tenants.app, name="tenants")
+
+
+def main() -> None:
+    try:
+        app()
+    except (ConfigError, GatewayError) as error:
+        sys.exit(f"nymgate: {error}")

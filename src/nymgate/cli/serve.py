@@ -1,0 +1,35 @@
+"""`nymgate serve`."""
+
+import signal
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nymgate.cli.boot import with_services
+from nymgate.cli.options import Config
+
+if TYPE_CHECKING:
+    from nymgate.services import Services
+
+
+def serve(
+    config: Config = None,
+    host: Annotated[str | None, typer.Option(help="Default: 127.0.0.1.")] = None,
+    port: Annotated[int | None, typer.Option(help="Default: 8080.")] = None,
+) -> None:
+    """Run the gateway and its detector."""
+    from nymgate.config.load import load_settings
+    from nymgate.listener import bind
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    settings = load_settings(config)
+    listener = bind(host or settings.server.host, settings.server.port if port is None else port)
+
+    async def run(services: "Services") -> None:
+        from nymgate import server
+        from nymgate.cli.welcome import welcome
+
+        await server.serve(services, listener, lambda: welcome(services, listener.getsockname()))
+
+    with_services(settings, run)

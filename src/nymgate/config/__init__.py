@@ -1,0 +1,1 @@
+"""The configuration: its settings, and reading them from a file and the environment."""

@@ -1,0 +1,52 @@
+"""Secrets, which the configuration only ever refers to."""
+
+import os
+import secrets
+from pathlib import Path
+
+from nymgate.config.errors import ConfigError
+from nymgate.config.files import read_text
+
+MIN_LENGTH = 16
+SECRET_FILE = "secret"
+
+
+def dereference(reference: str, setting: str) -> str:
+    scheme, _, name = reference.partition(":")
+    if scheme == "env" and name:
+        value, source = os.environ.get(name, "").strip(), f"the variable {name}"
+    elif scheme == "file" and name:
+        value, source = read_text(Path(name).expanduser(), setting).strip(), f"the file {name}"
+    else:
+        # What stands there may be the secret itself, so it is not repeated.
+        raise ConfigError(setting, "must be a reference, `env:NAME` or `file:PATH`, not a value.")
+    if not value:
+        raise ConfigError(setting, f"{source} is unset or empty.")
+    if not (value.isascii() and value.isprintable()):
+        raise ConfigError(setting, f"{source} must hold one line of plain ASCII.")
+    return value
+
+
+def admin_key() -> str | None:
+    return _long_variable("NYMGATE_ADMIN_KEY")
+
+
+def instance_secret(data_dir: Path, *, create: bool) -> bytes | None:
+    if secret := _long_variable("NYMGATE_SECRET"):
+        return secret.encode()
+    path = data_dir / SECRET_FILE
+    if not path.exists():
+        if not create:
+            return None
+        with open(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600), "w") as file:
+            file.write(secrets.token_urlsafe(32) + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+    return dereference(f"file:{path}", "NYMGATE_SECRET").encode()
+
+
+def _long_variable(name: str) -> str | None:
+    value = os.environ.get(name, "").strip()
+    if value and len(value) < MIN_LENGTH:
+        raise ConfigError(name, f"must have at least {MIN_LENGTH} characters.")
+    return value or None

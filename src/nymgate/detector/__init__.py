@@ -1,0 +1,1 @@
+"""The gateway's side of the sidecar: running it, and asking it."""

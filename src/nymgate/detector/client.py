@@ -1,0 +1,120 @@
+"""Asks the sidecar for spans. Anything but a well-formed answer is a refusal."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from typing import Annotated
+
+import httpx
+import msgspec
+import structlog
+
+from nymgate.transport import transport_for
+from nymgate_middleware.errors import GatewayError
+from nymgate_middleware.redaction.finding import Finding
+
+# The slowest that the detector may work, in characters a second, beyond the base timeout.
+_SLOWEST = 5_000
+_PROBE_SECONDS = 1
+
+
+class _Health(msgspec.Struct):
+    version: Annotated[str, msgspec.Meta(min_length=1, max_length=200)]
+
+
+class _Answer(_Health):
+    spans: list[list[tuple[int, int, str, bool]]]
+
+
+class _Unavailable(Exception):
+    pass
+
+
+class SidecarClient:
+    def __init__(self, url: httpx.URL, token: str | None, timeout: float, *, in_use: bool) -> None:
+        self.version = ""
+        # False while no policy has needed a detector.
+        self.in_use = in_use
+        self.healthy = False
+        base = str(url).rstrip("/")
+        self._detect_url = httpx.URL(f"{base}/v1/detect")
+        self._health_url = httpx.URL(f"{base}/healthz")
+        self._headers = {"content-type": "application/json"}
+        if token:
+            self._headers["authorization"] = f"Bearer {token}"
+        self._timeout = timeout
+        self._transport = transport_for(url)
+
+    async def detect(
+        self, texts: Sequence[str], categories: Collection[str], tenant: str
+    ) -> list[list[Finding]]:
+        self.in_use = True
+        body = msgspec.json.encode({"texts": texts, "categories": categories, "tenant": tenant})
+        request = httpx.Request("POST", self._detect_url, headers=self._headers, content=body)
+        try:
+            raw = await self._ask(request, self._timeout + sum(map(len, texts)) / _SLOWEST)
+            answer = _checked(raw, texts, categories)
+        except _Unavailable as reason:
+            structlog.get_logger().warning("the detector failed", reason=str(reason))
+            raise GatewayError(
+                "redaction_unavailable",
+                f"The detector {reason}, so nothing was sent to a provider. Try again shortly.",
+            ) from None
+        self.version = answer.version
+        return [[Finding(*span) for span in spans] for spans in answer.spans]
+
+    async def probe(self) -> bool:
+        """Whether the detector answers, if it is needed. Also notices a new version."""
+        if not self.in_use:
+            return True
+        request = httpx.Request("GET", self._health_url, headers=self._headers)
+        try:
+            raw = await self._ask(request, _PROBE_SECONDS)
+            self.version = msgspec.json.decode(raw, type=_Health).version
+            self.healthy = True
+        except (_Unavailable, ValueError):
+            self.healthy = False
+        return self.healthy
+
+    async def aclose(self) -> None:
+        await self._transport.aclose()
+
+    async def _ask(self, request: httpx.Request, seconds: float) -> bytes:
+        try:
+            async with asyncio.timeout(seconds):
+                try:
+                    return await self._exchange(request)
+                except httpx.TransportError:
+                    # The connection may have belonged to a sidecar that has since been replaced.
+                    return await self._exchange(request)
+        except TimeoutError:
+            raise _Unavailable(f"did not answer within {seconds:.0f} s") from None
+        except Exception as error:
+            if isinstance(error, _Unavailable):
+                raise
+            raise _Unavailable("cannot be reached") from None
+
+    async def _exchange(self, request: httpx.Request) -> bytes:
+        response = await self._transport.handle_async_request(request)
+        try:
+            if response.status_code != 200:
+                raise _Unavailable(_STATUS_REASONS.get(response.status_code, "answered an error"))
+            return await response.aread()
+        finally:
+            await response.aclose()
+
+
+_STATUS_REASONS = {401: "refused `redaction.sidecar_token`", 503: "has a full queue"}
+
+
+def _checked(raw: bytes, texts: Sequence[str], categories: Collection[str]) -> _Answer:
+    try:
+        answer = msgspec.json.decode(raw, type=_Answer)
+        if all(
+            0 <= start < end <= len(text) and category in categories
+            for text, spans in zip(texts, answer.spans, strict=True)
+            for start, end, category, _ in spans
+        ):
+            return answer
+    except ValueError:
+        pass
+    raise _Unavailable("gave a malformed answer")

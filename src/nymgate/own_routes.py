@@ -1,0 +1,49 @@
+"""The routes that the gateway answers itself, and who may call what."""
+
+from starlette.routing import Match, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from nymgate.admin import keys, tenants
+from nymgate.api import health, models, preview
+from nymgate.services import Services
+from nymgate_middleware.call import call_of
+from nymgate_middleware.errors import GatewayError
+from nymgate_middleware.identity import Plane
+
+PLANES: dict[str, tuple[Plane, ...]] = {
+    "/v1": ("data",),
+    "/admin/v1": ("admin",),
+    "/metrics": ("admin", "metrics"),
+    "/healthz": (),
+    "/readyz": (),
+}
+
+ROUTES: list[Route] = [
+    *health.ROUTES,
+    *models.ROUTES,
+    *preview.ROUTES,
+    *tenants.ROUTES,
+    *keys.ROUTES,
+]
+
+
+class OwnRoutes:
+    def __init__(self, app: ASGIApp, services: Services) -> None:
+        self.app = app
+        self.services = services
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if call_of(scope).route:
+            await self.app(scope, receive, send)
+            return
+        for route in ROUTES:
+            match, found = route.matches(scope)
+            if match is Match.FULL:
+                scope.update(found, route=route, app=self.services)
+                await route.handle(scope, receive, send)
+                return
+        raise GatewayError(
+            "not_supported",
+            f"The gateway has no {scope['method']} route at this path, and passes on nothing "
+            "that it cannot scan.",
+        )

@@ -1,0 +1,58 @@
+"""The built-in provider, which answers with the text that it received."""
+
+import re
+import time
+from typing import Any
+
+import httpx
+import msgspec
+
+from nymgate_middleware.wire.api import objects
+from nymgate_middleware.wire.routes import APIS
+from nymgate_middleware.wire.shape import Json
+
+# Long enough that a large prompt does not become a hundred thousand events.
+_PIECES = re.compile(r"\s*(?:\S{1,200}\s*){1,4}|\s+")
+
+
+class EchoTransport(httpx.AsyncBaseTransport):
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        if request.method == "GET":
+            return httpx.Response(200, json={"data": [{"id": "echo"}]})
+        body = msgspec.json.decode(request.content)
+        text = _transcript(body["messages"])
+        head = {"id": "chatcmpl-echo", "created": int(time.time()), "model": body["model"]}
+        tokens = len(text) // 4 + 1
+        usage = {"prompt_tokens": tokens, "completion_tokens": tokens, "total_tokens": 2 * tokens}
+        if not body.get("stream"):
+            choice = _choice("message", {"role": "assistant", "content": text}, "stop")
+            whole = {**head, "object": "chat.completion", "choices": choice, "usage": usage}
+            return httpx.Response(200, json=whole)
+
+        chunks: list[Json] = [
+            {"choices": _choice("delta", {"role": "assistant", "content": ""})},
+            *({"choices": _choice("delta", {"content": p})} for p in _PIECES.findall(text)),
+            {"choices": _choice("delta", {}, "stop")},
+        ]
+        if (body.get("stream_options") or {}).get("include_usage"):
+            chunks.append({"choices": [], "usage": usage})
+        events = [*({**head, "object": "chat.completion.chunk", **c} for c in chunks), None]
+        stream = b"".join(APIS["chat"].frame(event).raw for event in events)
+        return httpx.Response(200, content=stream, headers={"content-type": "text/event-stream"})
+
+
+def _choice(field: str, message: Json, finish_reason: str | None = None) -> list[Json]:
+    return [{"index": 0, field: message, "finish_reason": finish_reason}]
+
+
+def _transcript(messages: list[Json]) -> str:
+    if len(messages) == 1:
+        return _text(messages[0])
+    return "\n".join(f"{message['role']}: {_text(message)}" for message in messages)
+
+
+def _text(message: Json) -> str:
+    content: Any = message.get("content") or []
+    parts = [content] if isinstance(content, str) else [p.get("text", p) for p in objects(content)]
+    parts += objects(message.get("tool_calls"))
+    return "\n".join(p if isinstance(p, str) else msgspec.json.encode(p).decode() for p in parts)

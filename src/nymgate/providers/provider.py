@@ -1,0 +1,112 @@
+"""One configured provider: its address, its keys and its connections."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+import httpx
+
+from nymgate.config.errors import ConfigError, suggestion
+from nymgate.config.secrets import dereference
+from nymgate.config.urls import http_url
+from nymgate.providers.echo import EchoTransport
+from nymgate.providers.flavours import ALIASES, FLAVOURS
+from nymgate.providers.settings import ProviderSettings
+from nymgate.transport import transport_for
+
+_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
+_CONNECT_SECONDS = 10
+_HOSTED_SECONDS = 600
+# Reasoning models go quiet, and clients themselves give up after 300 s.
+_HOSTED_STALL_SECONDS = 300
+# A CPU may take many minutes to load a model and read a long prompt.
+_LOCAL_SECONDS = {"pipeline": 900, "embeddings": 900, "answer": 1800, None: 1800}
+
+
+class Provider:
+    def __init__(self, name: str, settings: ProviderSettings) -> None:
+        where = f"providers.{name}"
+        if not _NAME.fullmatch(name):
+            raise ConfigError(where, "a name has letters, digits, dots, dashes and underscores.")
+        self.name = name
+        self.settings = settings
+        self.kind = ALIASES.get(settings.kind, settings.kind)
+        if self.kind not in FLAVOURS:
+            raise ConfigError(f"{where}.kind", f"is unknown. {suggestion(self.kind, FLAVOURS)}")
+        self.flavour = FLAVOURS[self.kind]
+        self.apis = tuple(self.flavour.apis if settings.apis is None else settings.apis)
+
+        if not (address := settings.base_url or self.flavour.base_url):
+            raise ConfigError(
+                f"{where}.base_url", f"is needed: `{self.kind}` has no default address."
+            )
+        base = http_url(address, f"{where}.base_url")
+        self._base = base.copy_with(path=base.path.rstrip("/").removesuffix(self.flavour.api_path))
+        # The value of each key, by its reference.
+        self._keys = {ref: dereference(ref, f"{where}.keys") for ref in self._references(where)}
+        self.credentials: tuple[str | None, ...] = tuple(self._keys) or (None,)
+        self._url = lru_cache(maxsize=64)(self._url_of)
+        self._transport = EchoTransport() if self.kind == "echo" else transport_for(base)
+
+    def patience(self, tier: str | None, *, streamed: bool) -> float:
+        """How long it may be silent, in seconds."""
+        settings = self.settings
+        if streamed and settings.stall_timeout:
+            return settings.stall_timeout
+        timeouts: Mapping[str | None, float] = settings.tier_timeouts  # type: ignore[assignment]
+        if chosen := timeouts.get(tier) or settings.timeout:
+            return chosen
+        if self.flavour.local:
+            return _LOCAL_SECONDS.get(tier, _LOCAL_SECONDS[None])
+        return _HOSTED_STALL_SECONDS if streamed else _HOSTED_SECONDS
+
+    async def send(
+        self,
+        method: str,
+        path: str,
+        credential: str | None,
+        silence: float,
+        content: bytes = b"",
+        headers: Mapping[str, str] = {},
+    ) -> httpx.Response:
+        sent = {"accept-encoding": "identity", "user-agent": "nymgate"}
+        sent |= {**self.flavour.headers, **headers}
+        if content:
+            sent["content-type"] = "application/json"
+        if credential is not None:
+            header = self.flavour.key_header
+            scheme = "Bearer " if header == "authorization" else ""
+            sent[header] = scheme + self._keys[credential]
+        timeout = {"connect": min(_CONNECT_SECONDS, silence), "read": silence}
+        request = httpx.Request(
+            method, self._url(path), headers=sent, content=content, extensions={"timeout": timeout}
+        )
+        return await self._transport.handle_async_request(request)
+
+    def scrubbed(self, raw: bytes) -> bytes:
+        """`raw` less this provider's keys, which an error may quote."""
+        for key in self._keys.values():
+            raw = raw.replace(key.encode(), b"[provider key]")
+        return raw
+
+    async def aclose(self) -> None:
+        await self._transport.aclose()
+
+    def _references(self, where: str) -> list[str]:
+        if self.settings.keys or self.flavour.local:
+            return self.settings.keys
+        variable = self.flavour.key_variable or ""
+        # The vendor's usual variable is for the vendor's own address, not for any other server.
+        if self.settings.base_url in (None, self.flavour.base_url) and os.environ.get(variable):
+            return [f"env:{variable}"]
+        raise ConfigError(
+            f"{where}.keys",
+            f'a provider of kind `{self.kind}` needs a key, such as ["env:{variable}"]. For a '
+            "server without keys, use the kind `vllm`, `llamacpp` or `ollama`.",
+        )
+
+    def _url_of(self, target: str) -> httpx.URL:
+        path, _, query = target.partition("?")
+        joined = b"&".join(filter(None, [self._base.query, query.encode()]))
+        return self._base.copy_with(path=self._base.path.rstrip("/") + path, query=joined or None)

@@ -1,0 +1,156 @@
+"""Passes a provider's answer up the stack, noting its usage and refusing a broken one."""
+
+import asyncio
+import contextlib
+import re
+import time
+from collections.abc import AsyncIterable
+from typing import Any
+
+import httpx
+import msgspec
+from starlette.types import Send
+
+from nymgate.providers.errors import failure_of
+from nymgate.providers.outbound import Outbound
+from nymgate.providers.provider import Provider
+from nymgate_middleware.answer import send_whole, stream_body, stream_start
+from nymgate_middleware.call import Call
+from nymgate_middleware.routing.failure import UpstreamError
+from nymgate_middleware.sse import Event, EventParser
+from nymgate_middleware.wire.shape import Json
+
+MAX_ANSWER_BYTES = 512 * 2**20
+# Keep-alives wait this long for a first event, so that a quick failure still gets its own status.
+_PING_GRACE_SECONDS = 1
+_DRAIN_SECONDS = 1
+# Text inside a JSON string has its quotes escaped, so it cannot match.
+_NOTABLE = re.compile(rb'"(?:usage"\s*:\s*\{|error"(?!\s*:\s*null))')
+_PING = Event(b": ping\n\n")
+
+
+class _Summary(msgspec.Struct):
+    """All that is read of a whole answer. A large list of vectors is skipped, not built."""
+
+    usage: Any = None
+    error: Any = None
+    object: Any = None
+
+
+_summary = msgspec.json.Decoder(_Summary)
+
+
+class Relay:
+    def __init__(self, call: Call, provider: Provider, outbound: Outbound, send: Send) -> None:
+        self._call = call
+        self._provider = provider
+        self._api = outbound.api
+        self._translation = outbound.translation
+        self._send = send
+        self._streamed = outbound.streamed
+
+    async def answer(self, response: httpx.Response) -> None:
+        try:
+            if response.headers.get("content-type", "").startswith("text/event-stream"):
+                await self._stream(_chunks(response))
+            else:
+                await self._whole(response.status_code, await read_whole(response))
+        except (ValueError, RecursionError):
+            raise UpstreamError(
+                "bad_answer", "The provider's answer is malformed.", status=200
+            ) from None
+
+    async def _whole(self, status: int, raw: bytes) -> None:
+        if raw or not self._call.resource:
+            summary = _summary.decode(raw)
+            # A stored response that failed is still the answer to a request to read it.
+            if summary.error and not (self._call.resource and summary.object == "response"):
+                raise failure_of(self._call, self._provider, 200, raw)
+            if self._streamed:
+                raise UpstreamError("bad_answer", "The provider did not stream.", status=status)
+            usage = self._note_usage({"usage": summary.usage})
+            if self._translation:
+                answer = self._translation.answer({**msgspec.json.decode(raw), "usage": usage})
+                raw = msgspec.json.encode(answer)
+        await send_whole(self._send, status, raw)
+
+    async def _stream(self, chunks: AsyncIterable[bytes]) -> None:
+        call, parser, began = self._call, EventParser(), time.monotonic()
+        pending: list[Event] = []
+        async for chunk in chunks:
+            ended, failure = False, None
+            for event in parser.feed(chunk):
+                notable = _NOTABLE.search(event.raw) or b"error\n" in event.raw
+                if notable and (failure := self._inspect(event)):
+                    break
+                relayed = self._translated(event) if self._translation else [event]
+                pending += relayed
+                call.answering = call.answering or any(map(_is_content, relayed))
+                if ended := self._api.ends_stream(event):
+                    break
+            if pending and (call.answering or time.monotonic() - began > _PING_GRACE_SECONDS):
+                if call.status is None:
+                    await self._send(stream_start())
+                await self._send(stream_body(pending, more=not ended))
+                pending = []
+            if failure:
+                raise failure
+            if ended:
+                await _drain(chunks)
+                return
+        raise UpstreamError("connection", "The provider's stream ended before its last event.")
+
+    def _inspect(self, event: Event) -> UpstreamError | None:
+        data = event.json or {}
+        if isinstance(holder := self._api.usage_holder(data), dict):
+            usage = self._note_usage(holder)
+            if usage and self._translation:
+                holder["usage"] = usage
+        groq = data.get("x_groq")
+        failed = data.get("error") or (isinstance(groq, dict) and groq.get("error"))
+        first_failed = event.name == "response.failed" and not self._call.answering
+        if failed or first_failed or event.name == "error":
+            return failure_of(self._call, self._provider, 200, event.data or b"")
+        return None
+
+    def _note_usage(self, holder: Json) -> Any:
+        usage = self._provider.flavour.usage(holder)
+        if isinstance(usage, dict):
+            self._call.usage = self._api.usage(usage, self._call.usage)
+        return usage
+
+    def _translated(self, event: Event) -> list[Event]:
+        assert self._translation is not None and self._call.route is not None
+        if not _is_content(event):
+            return [_PING]
+        if event.json is None and not self._api.ends_stream(event):
+            raise ValueError("an event is not JSON")
+        return [*map(self._call.route.api.frame, self._translation.events(event.json))]
+
+
+def _is_content(event: Event) -> bool:
+    return bool(event.data) and not (b"ping" in event.raw and event.name == "ping")
+
+
+def _chunks(response: httpx.Response) -> AsyncIterable[bytes]:
+    if "content-encoding" in response.headers:
+        return response.aiter_bytes()
+    assert isinstance(response.stream, httpx.AsyncByteStream)
+    return aiter(response.stream)
+
+
+async def _drain(chunks: AsyncIterable[bytes]) -> None:
+    """Read on to the body's end, without which the connection cannot be used again."""
+    with contextlib.suppress(TimeoutError, httpx.RequestError):
+        async with asyncio.timeout(_DRAIN_SECONDS):
+            async for _ in chunks:
+                pass
+
+
+async def read_whole(response: httpx.Response) -> bytes:
+    parts, size = [], 0
+    async for chunk in _chunks(response):
+        parts.append(chunk)
+        if (size := size + len(chunk)) > MAX_ANSWER_BYTES:
+            raise UpstreamError("bad_answer", f"The answer is over {MAX_ANSWER_BYTES >> 20} MiB.")
+    return b"".join(parts)

@@ -1,0 +1,86 @@
+"""Everything that lives as long as the gateway, started in order and stopped in reverse."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+from nymgate.background import repeating
+from nymgate.config.secrets import admin_key, dereference
+from nymgate.config.settings import Settings
+from nymgate.detector.client import SidecarClient
+from nymgate.detector.connection import Address, connected
+from nymgate.detector.supervisor import Supervisor
+from nymgate.names import Names
+from nymgate.providers.listing import PROBE_CACHE_SECONDS
+from nymgate.providers.registry import Providers
+from nymgate.storage import records, revision
+from nymgate.storage.directory import Directory
+from nymgate.storage.records import StoredRecords
+from nymgate.storage.store import Store
+from nymgate.vocabularies import Tiktoken
+from nymgate_middleware.identity import Identity
+from nymgate_middleware.metrics import Metrics
+from nymgate_middleware.redaction.policy import Policy
+from nymgate_middleware.redaction.redactor import Redactor
+
+
+@dataclass
+class Services:
+    settings: Settings
+    metrics: Metrics
+    store: Store
+    directory: Directory
+    records: StoredRecords
+    providers: Providers
+    names: Names
+    detector: SidecarClient
+    redactor: Redactor
+    draining: bool = False
+
+
+@contextlib.asynccontextmanager
+async def running(
+    settings: Settings, policy: Policy, sidecar: Address | Supervisor, *, detect: bool = True
+) -> AsyncIterator[Services]:
+    """Raises ConfigError for whatever would otherwise fail at the first request."""
+    async with contextlib.AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        metrics = Metrics()
+        if isinstance(sidecar, Supervisor):
+            sidecar.on_death = metrics.sidecar_restarts.inc
+
+        providers = await enter(contextlib.aclosing(Providers(settings.providers)))
+        names = Names(settings, providers)
+        fixed_keys = _fixed_keys(settings)
+
+        store = stack.enter_context(contextlib.closing(Store(settings)))
+        directory = Directory(store.database, store.revision, store.tenants, store.keys, fixed_keys)
+        await enter(repeating(revision.POLL_SECONDS, store.revision.poll))
+        stored = StoredRecords(store.database, settings.storage.record_days)
+        stack.push_async_callback(stored.flush)
+        await enter(repeating(records.FLUSH_SECONDS, stored.write))
+        await enter(repeating(records.PURGE_SECONDS, stored.purge))
+
+        await providers.discover()
+        names.check_installed()
+        await enter(repeating(PROBE_CACHE_SECONDS, providers.discover))
+
+        needed = detect and bool(policy.categories)
+        detector = await enter(connected(sidecar, settings.redaction.timeout, needed=needed))
+        cache_bytes = settings.redaction.cache_mb * 2**20
+        redactor = Redactor(
+            policy, detector, store.keyring, stored, metrics, Tiktoken(), cache_bytes
+        )
+        yield Services(
+            settings, metrics, store, directory, stored, providers, names, detector, redactor
+        )
+
+
+def _fixed_keys(settings: Settings) -> dict[str, Identity]:
+    keys = {}
+    if reference := settings.server.metrics_token:
+        token = dereference(reference, "server.metrics_token")
+        keys[token] = Identity("metrics", "metrics token", "metrics")
+    if root := admin_key():
+        keys[root] = Identity("root", "NYMGATE_ADMIN_KEY", "admin")
+    return keys

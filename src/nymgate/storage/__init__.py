@@ -1,0 +1,1 @@
+"""Durable state, in SQL through SQLAlchemy Core."""

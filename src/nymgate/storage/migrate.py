@@ -1,0 +1,31 @@
+"""Brings a store up to this version's schema."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from nymgate.config.errors import ConfigError
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+# A migration's file name starts with its revision.
+REVISIONS = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+
+
+def migrate(connection: sa.Connection) -> None:
+    """Runs in the caller's transaction, which must keep other processes out."""
+    current = None
+    if sa.inspect(connection).has_table("alembic_version"):
+        current = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+    if current == REVISIONS[-1]:
+        return
+    if current is not None and current not in REVISIONS:
+        raise ConfigError(
+            "data_dir", f"a newer Nymgate wrote this store (schema {current}). Upgrade."
+        )
+
+    # Imported only when there is work, as it slows every start and stays in memory.
+    from alembic import command, config
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(settings, "head")

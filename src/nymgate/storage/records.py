@@ -1,0 +1,98 @@
+"""The layers' records: cached in memory, and written to the store in batches."""
+
+import asyncio
+import contextlib
+import itertools
+import time
+from collections.abc import Collection
+
+import sqlalchemy as sa
+from cachetools import LRUCache
+
+from nymgate.storage.database import Database
+from nymgate.storage.schema import records
+from nymgate_middleware.errors import GatewayError
+
+FLUSH_SECONDS = 0.1
+PURGE_SECONDS = 600
+_CACHE_BYTES = 8 * 2**20
+_ENTRY_BYTES = 250
+_BATCH = 500
+# During an outage of the store, the oldest unwritten records beyond these are given up.
+_MAX_UNWRITTEN = 200_000
+# Writing a record again only to put off its expiry can wait this long.
+_REFRESH_SECONDS = 3600
+
+
+class StoredRecords:
+    def __init__(self, database: Database, days: int) -> None:
+        self._database = database
+        self._lifetime = days * 86_400
+        # Each holds (value, expiry); the unwritten ones the tenant too.
+        self._cache: LRUCache[bytes, tuple[bytes, int]] = LRUCache(
+            _CACHE_BYTES, lambda entry: min(_ENTRY_BYTES + len(entry[0]), _CACHE_BYTES)
+        )
+        self._unwritten: dict[bytes, tuple[bytes, int, str]] = {}
+        self._writing = asyncio.Lock()
+        insert = database.insert(records)
+        self._upsert = insert.on_conflict_do_update(
+            index_elements=["key"],
+            set_={"value": insert.excluded.value, "expires_at": insert.excluded.expires_at},
+        )
+
+    async def get(self, keys: Collection[bytes]) -> dict[bytes, bytes]:
+        now, found, missing = time.time(), {}, []
+        for key in keys:
+            entry = self._unwritten.get(key) or self._cache.get(key)
+            if entry and entry[1] > now:
+                found[key] = entry[0]
+            else:
+                missing.append(key)
+        if missing:
+            for key, value, expiry in await self._database.run(lambda db: _read(db, missing)):
+                found[key] = value
+                self._cache[key] = value, expiry
+        return found
+
+    def put(self, tenant: str, key: bytes, value: bytes) -> None:
+        expiry = int(time.time()) + self._lifetime
+        known = self._cache.get(key)
+        if not (known and known[0] == value and known[1] > expiry - _REFRESH_SECONDS):
+            self._cache[key] = value, expiry
+            self._unwritten[key] = value, expiry, tenant
+
+    async def flush(self) -> None:
+        # An answer is not failed for want of the store: the next write tries again.
+        with contextlib.suppress(GatewayError):
+            await self.write()
+
+    async def write(self) -> None:
+        async with self._writing:
+            for key in list(
+                itertools.islice(self._unwritten, max(0, len(self._unwritten) - _MAX_UNWRITTEN))
+            ):
+                del self._unwritten[key]
+            if not (batch := dict(self._unwritten)):
+                return
+            rows = [
+                {"key": key, "value": value, "expires_at": expiry, "tenant_id": tenant}
+                for key, (value, expiry, tenant) in sorted(batch.items())
+            ]
+            await self._database.run(lambda db: db.execute(self._upsert, rows))
+            self._unwritten = {k: v for k, v in self._unwritten.items() if batch.get(k) is not v}
+
+    async def purge(self) -> None:
+        expired = sa.select(records.c.key).where(records.c.expires_at <= int(time.time()))
+        delete = records.delete().where(records.c.key.in_(expired.limit(10 * _BATCH)))
+        while await self._database.run(lambda db: db.execute(delete).rowcount):
+            pass
+
+
+def _read(db: sa.Connection, keys: list[bytes]) -> list[tuple[bytes, bytes, int]]:
+    query = sa.select(records.c.key, records.c.value, records.c.expires_at)
+    query = query.where(records.c.expires_at > int(time.time()))
+    return [
+        (key, value, expiry)
+        for at in range(0, len(keys), _BATCH)
+        for key, value, expiry in db.execute(query.where(records.c.key.in_(keys[at : at + _BATCH])))
+    ]
