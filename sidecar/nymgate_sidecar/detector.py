@@ -2,15 +2,19 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
+from itertools import repeat
 from pathlib import Path
 
 from nymgate_sidecar import rules
 from nymgate_sidecar.extras import Extra, PresidioRecognizers, SpacyPipeline, fingerprint_files
 from nymgate_sidecar.normalise import Normalised
 from nymgate_sidecar.pieces import cut
-from nymgate_sidecar.pipeline import Pipeline, Tagger, is_pseudonym
+from nymgate_sidecar.pipeline import Pipeline, outside_pseudonyms
+from nymgate_sidecar.scheduler import usable_cores
 from nymgate_sidecar.spans import Span, merge
+from nymgate_sidecar.tagger import Tagger
 
 _LIBRARIES_WITH_RULES = ("presidio-analyzer", "phonenumbers", "python-stdnum")
 
@@ -25,6 +29,7 @@ class Detector:
         ]
         tagger = Tagger()
         self._pipeline = Pipeline(tagger, extras)
+        self._threads = ThreadPoolExecutor(usable_cores())
         parts = [
             tagger.version,
             fingerprint_files(sorted(Path(__file__).parent.rglob("*.py"))),
@@ -36,11 +41,13 @@ class Detector:
     def detect(self, texts: Iterable[str], categories: Iterable[str]) -> list[list[Span]]:
         """For each text, its spans: sorted, and not overlapping."""
         wanted = frozenset(categories)
+        cuts = [list(cut(text)) for text in texts]
+        windows = list(dict.fromkeys(piece.window for pieces in cuts for piece in pieces))
+        spread = self._threads.map if len(windows) > 1 else map
+        found = dict(zip(windows, spread(self.scan, windows, repeat(wanted)), strict=True))
         return [
-            merge(
-                span for piece in cut(text) for span in piece.place(self.scan(piece.window, wanted))
-            )
-            for text in texts
+            merge(span for piece in pieces for span in piece.place(found[piece.window]))
+            for pieces in cuts
         ]
 
     def scan(self, window: str, categories: frozenset[str]) -> list[Span]:
@@ -50,4 +57,4 @@ class Detector:
         if normalised.text != window:
             # In a password, what looks like an escape may be meant as it stands.
             spans += rules.find(window, categories & {"SECRET"})
-        return merge(s for s in spans if not is_pseudonym(window[s.start : s.end], categories))
+        return merge(outside_pseudonyms(window, spans, categories))

@@ -4,7 +4,7 @@ An identifier counts as found only when every letter and digit of it is covered,
 category. Over-redaction is the share of unlabelled letters and digits that were covered.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,9 +12,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from nymgate_sidecar.spans import Span
-
-Detect = Callable[[list[str]], list[list[Span]]]
+from nymgate_sidecar.spans import Detect, Span
 
 _ALIASES = {"SSN": "GOVID"}
 _CASINGS: dict[str, Callable[[str], str]] = {"lower case": str.lower, "upper case": str.upper}
@@ -77,6 +75,7 @@ class Report:
     casings: dict[str, Score] = field(default_factory=lambda: defaultdict(Score))
     languages: dict[str, Score] = field(default_factory=lambda: defaultdict(Score))
     misses: list[Miss] = field(default_factory=list)
+    unscored_labels: Counter[str] = field(default_factory=Counter)
 
     @property
     def total(self) -> Score:
@@ -85,23 +84,26 @@ class Report:
 
 def read_examples(path: Path) -> Iterator[Example]:
     """Read JSON Lines of {"text", "spans": [{"start", "end", "type"}], "language"}."""
-    with path.open(encoding="utf-8-sig") as lines:
-        for number, line in enumerate(lines, 1):
-            if not line.strip():
-                continue
-            origin = f"{path}:{number}"
-            try:
-                example = msgspec.json.decode(line, type=Example)
-            except msgspec.DecodeError as error:
-                raise ValueError(f"{origin} is not a labelled text: {error}") from None
-            for label in example.spans:
-                if not 0 <= label.start < label.end <= len(example.text):
-                    raise ValueError(
-                        f"{origin} has a span from {label.start} to {label.end} in a text of "
-                        f"{len(example.text)} characters: offsets count code points, from 0"
-                    )
-            example.origin = origin
-            yield example
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        origin = f"{path}:{number}"
+        try:
+            example = msgspec.json.decode(line, type=Example)
+        except msgspec.DecodeError as error:
+            raise ValueError(f"{origin} is not a labelled text: {error}") from None
+        for label in example.spans:
+            if not 0 <= label.start < label.end <= len(example.text):
+                raise ValueError(
+                    f"{origin} has a span from {label.start} to {label.end} in a text of "
+                    f"{len(example.text)} characters: offsets count code points, from 0"
+                )
+        example.origin = origin
+        yield example
 
 
 def evaluate(
@@ -110,6 +112,9 @@ def evaluate(
     """Labels outside `categories` count neither as identifiers nor as unlabelled text."""
     report = Report()
     for example in examples:
+        report.unscored_labels.update(
+            label.category for label in example.spans if label.category not in categories
+        )
         texts = {AS_WRITTEN: example.text}
         if recase:
             texts |= {name: _recased(example.text, case) for name, case in _CASINGS.items()}

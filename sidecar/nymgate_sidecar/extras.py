@@ -8,7 +8,7 @@ import re
 import threading
 from collections.abc import Iterator, Set
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import spacy
 import tldextract.tldextract
@@ -33,6 +33,8 @@ _CATEGORIES = {
     "IP_ADDRESS": "IP",
     "US_SSN": "GOVID",
 }
+# Presidio's own pattern recognisers default to this, though the base class is typed otherwise.
+_NO_TOKENS: Any = None
 _LOWEST_SCORE = 0.4
 _CONTEXT_REACH = 64
 
@@ -77,7 +79,7 @@ class SpacyPipeline:
             entities = [(e.start_char, e.end_char, e.label_) for e in self._nlp(text).ents]
         for start, end, label in entities:
             if _category(label) in categories:
-                yield Span(start, end, _category(label), is_distinctive(text[start:end], 3))
+                yield Span(start, end, _category(label), is_distinctive(text[start:end]))
 
 
 class PresidioRecognizers:
@@ -87,7 +89,7 @@ class PresidioRecognizers:
         try:
             self._recognizers, source = _load_recognizers(name)
             for recognizer in self._recognizers:
-                recognizer.analyze("A first text.", recognizer.supported_entities, None)
+                recognizer.analyze("A first text.", recognizer.supported_entities, _NO_TOKENS)
         except Exception as error:
             raise BadExtra(
                 f"cannot load the recogniser {name!r}: give the name of a Presidio pattern "
@@ -98,12 +100,12 @@ class PresidioRecognizers:
     def find(self, text: str, categories: Set[str]) -> Iterator[Span]:
         for recognizer in self._recognizers:
             wanted = [e for e in recognizer.supported_entities if _category(e) in categories]
-            for result in recognizer.analyze(text, wanted, None) if wanted else ():
+            for result in recognizer.analyze(text, wanted, _NO_TOKENS) if wanted else ():
                 start, end = result.start, result.end
                 before = text[max(0, start - _CONTEXT_REACH) : start].lower()
                 in_context = any(word.lower() in before for word in recognizer.context or ())
                 if start < end and (result.score >= _LOWEST_SCORE or in_context):
-                    distinctive = is_distinctive(text[start:end], 3)
+                    distinctive = is_distinctive(text[start:end])
                     yield Span(start, end, _category(result.entity_type), distinctive)
 
 

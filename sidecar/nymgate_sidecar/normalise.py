@@ -48,7 +48,7 @@ class Normalised:
         # For each replacement: where it starts in `text`; and its end there, with what it replaced.
         self._starts: list[int] = []
         self._edits: list[tuple[int, int, int]] = []
-        parts = []
+        parts: list[str] = []
         position = copied = length = 0
         while suspect := _DISGUISE_START.search(original, position):
             match = _DISGUISE.match(original, suspect.start())

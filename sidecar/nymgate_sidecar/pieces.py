@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from nymgate_sidecar.rules.keys import KEY_BLOCK
+from nymgate_sidecar.rules import tables
+from nymgate_sidecar.rules.secrets.formats import KEY_BLOCK
 from nymgate_sidecar.spans import Span
 
 PIECE_LENGTH = 4000
@@ -32,13 +33,32 @@ class Piece(NamedTuple):
 
 def cut(text: str) -> Iterator[Piece]:
     start = 0
+    header: tables.Header | None = None
     while start < len(text):
         offset = max(0, start - MARGIN)
         end = start + PIECE_LENGTH
         limit = _past_long_values(text, offset, end + MARGIN)
         end = limit if limit == len(text) else limit - MARGIN
-        yield Piece(text[offset:limit], offset, start - offset, end - offset)
+        # Every piece of a table is shown its header.
+        heading = f"{header.line}\n" if header else ""
+        shift = offset - len(heading)
+        yield Piece(heading + text[offset:limit], shift, start - shift, end - shift)
+        if end < len(text):
+            header = _open_table(text[offset:limit], header)
         start = end
+
+
+def _open_table(window: str, header: tables.Header | None) -> tables.Header | None:
+    """The header of the table that this window ends in, if it does."""
+
+    def goes_on(header: tables.Header) -> bool:
+        last_lines = window.rsplit("\n", 4)[1:]
+        delimiters = len(header.categories) - 1
+        return any(line.count(header.delimiter) >= delimiters for line in last_lines)
+
+    if header and goes_on(header):
+        return header
+    return next(filter(goes_on, tables.headers(window)), None)
 
 
 def _past_long_values(text: str, offset: int, limit: int) -> int:

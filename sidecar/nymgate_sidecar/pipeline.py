@@ -12,21 +12,10 @@ from spacy.vocab import Vocab
 from nymgate_sidecar import rules
 from nymgate_sidecar.extras import Extra
 from nymgate_sidecar.spans import RULE_CATEGORIES, TAGGER_CATEGORIES, Span
-
-try:
-    from nymgate_sidecar.tagger import Tagger
-except ImportError:  # TEMPORARY until tagger.py lands
-
-    class Tagger:
-        version = "none"
-
-        def tag(self, text, categories):
-            return []
-
+from nymgate_sidecar.tagger import Tagger
 
 _PSEUDONYM = re.compile(r"(?<![A-Za-z0-9_])([A-Z][A-Z0-9_]{1,40})_[a-z0-9]{8}(?![A-Za-z0-9])")
 _BLOB = re.compile(r"(?<![A-Za-z0-9+/=])[A-Za-z0-9+/=]{200,}")
-_LETTERS = re.compile(r"[^\W\d_]{2}|[^\x00-\x7f]")
 _TRIMMED = re.compile(r"\w(?:.*\w)?", re.DOTALL)
 _LONG_SECRET = 200
 
@@ -42,7 +31,7 @@ def _apply_rules(doc: Doc) -> Doc:
 def _apply_tagger(doc: Doc, tagger: Tagger | None = None) -> Doc:
     text, spans = doc.text, doc.user_data["spans"]
     categories = doc.user_data["categories"].intersection(TAGGER_CATEGORIES)
-    if tagger and categories and _LETTERS.search(text):
+    if tagger and categories:
         spans += _without_pseudonyms(text, tagger.tag(_without_blobs(text, spans), categories))
     return doc
 
@@ -87,10 +76,13 @@ class Pipeline:
         return spans
 
 
-def is_pseudonym(value: str, categories: Set[str]) -> bool:
-    """Only under a category's name: the password ADMIN_hunter22 has the same shape."""
-    match = _PSEUDONYM.fullmatch(value)
-    return match is not None and match[1] in {*categories, *RULE_CATEGORIES, *TAGGER_CATEGORIES}
+def outside_pseudonyms(text: str, spans: list[Span], categories: Set[str]) -> list[Span]:
+    """Only a category's name makes a pseudonym: the password ADMIN_hunter22 has the same shape."""
+    known = {*categories, *RULE_CATEGORIES, *TAGGER_CATEGORIES}
+    for match in _PSEUDONYM.finditer(text) if spans else ():
+        if match[1] in known:
+            spans = [span for span in spans if span.start < match.start() or span.end > match.end()]
+    return spans
 
 
 def _without_blobs(text: str, spans: list[Span]) -> str:

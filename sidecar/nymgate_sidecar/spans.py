@@ -1,6 +1,6 @@
 """What the detector reports."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 # Most specific first. Categories of extra recognisers rank between the rules and the tagger.
@@ -18,6 +18,10 @@ class Span(NamedTuple):
     # False for very short values and ordinary words ("Will", the password "test"), which would
     # damage a text if they were masked wherever else they stand.
     distinctive: bool = True
+
+
+# From texts to the spans of each: sorted, and not overlapping.
+Detect = Callable[[list[str]], list[list[Span]]]
 
 
 def merge(spans: Iterable[Span]) -> list[Span]:

@@ -5,20 +5,19 @@ from collections.abc import Callable, Iterator, Set
 from nymgate_sidecar.rules import (
     amounts,
     birthdates,
-    credentials,
     emails,
     fields,
     ibans,
     ips,
-    keys,
     national_ids,
     numbers,
+    secrets,
+    tables,
 )
-from nymgate_sidecar.spans import Span
+from nymgate_sidecar.spans import RULE_CATEGORIES, TAGGER_CATEGORIES, Span
 
 _RULES: list[tuple[set[str], Callable[[str], Iterator[Span]]]] = [
-    ({"SECRET"}, keys.find),
-    ({"SECRET"}, credentials.find),
+    ({"SECRET"}, secrets.find),
     ({"EMAIL"}, emails.find),
     ({"IBAN"}, ibans.find),
     ({"GOVID"}, national_ids.find),
@@ -26,7 +25,8 @@ _RULES: list[tuple[set[str], Callable[[str], Iterator[Span]]]] = [
     ({"IP"}, ips.find),
     ({"BIRTHDATE"}, birthdates.find),
     ({"AMOUNT"}, amounts.find),
-    ({"PERSON", "ADDRESS", "LOCATION", "ORGANIZATION"}, fields.find),
+    (set(TAGGER_CATEGORIES), fields.find),
+    ({*RULE_CATEGORIES, *TAGGER_CATEGORIES}, tables.find),
 ]
 
 

@@ -22,13 +22,11 @@ _DATE = re.compile(
     )(?!\d)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_HINTS = ("born", "birth", "dob", "bday", "o.b", "geb", "né", "nai", "nac", "nas", "nat", "iver")
-_HINTS += ("cumple", "comple", "verjaar")
+_HINT = re.compile(r"born|birth|dob|bday|o\.b|geb|né|nai|nac|nas|nat|iver|mple|verjaar")
 
 
 def find(text: str) -> Iterator[Span]:
-    lowered = text.lower()
-    if any(hint in lowered for hint in _HINTS):
+    if _HINT.search(text.lower()):
         for match in _DATE.finditer(text):
             if label_before(text, match.start()) == "BIRTHDATE":
                 end = match.start() + len(match[0].rstrip("."))

@@ -25,13 +25,14 @@ _RARE_ISSUER = re.compile(
 )
 # The rest of a UUID or of a longer code.
 _CODE_BEFORE = re.compile(r"(?<=[0-9a-fA-F]{4}-)")
+_HEX_TABLE = re.compile(r"(?:\b[0-9A-F]{4}\s){7}")
 
 
 def find(text: str, start: int, end: int) -> Iterator[Span]:
     """Cards within one run of digits."""
     while end - start >= 12 and (match := _SHAPE.search(text, start, end + 2)):
         start = match.start() + 1
-        if _CODE_BEFORE.match(text, match.start()):
+        if _CODE_BEFORE.match(text, match.start()) or _in_hex_table(text, match):
             continue
         # What follows sixteen digits may be the rest of the number, or its expiry or security code.
         ends = [match.end(), match.start("tail")] if match["tail"] else [match.end()]
@@ -42,12 +43,17 @@ def find(text: str, start: int, end: int) -> Iterator[Span]:
                 break
 
 
+def _in_hex_table(text: str, match: re.Match[str]) -> bool:
+    table = _HEX_TABLE.search(text, max(0, match.start() - 16), match.end() + 16)
+    return table is not None and table[0].isupper()
+
+
 def _is_card(text: str, start: int, end: int, *, last_try: bool) -> bool:
     digits = re.sub(r"\D", "", text[start:end])
     common = _COMMON_ISSUER.fullmatch(digits)
     if not _RECOGNIZER.validate_result(digits):
         # A mistyped number gives away nearly all of the real one.
-        return last_try and bool(common) and label_before(text, start) == "CARD"
+        return last_try and len(digits) >= 15 and label_before(text, start) == "CARD"
     if common:
         return True
     label = label_before(text, start)

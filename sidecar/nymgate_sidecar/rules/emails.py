@@ -18,34 +18,10 @@ _DOMAIN = re.compile(
 _MAILBOX_BACKWARDS = re.compile(
     rf"(?:[{_LETTER}0-9_.+%-]|['’](?=[{_LETTER}]+(?![{_LETTER}]))(?![bfru]\W))*[{_LETTER}0-9_]"
 )
-_URL_CREDENTIALS = re.compile(r"://[^\s/@\"',;]*$")
-_FILE_TYPES = frozenset(
-    [
-        "png",
-        "jpg",
-        "jpeg",
-        "gif",
-        "svg",
-        "webp",
-        "ico",
-        "js",
-        "mjs",
-        "css",
-        "html",
-        "json",
-        "yaml",
-        "yml",
-        "txt",
-        "tgz",
-        "patch",
-        "service",
-        "socket",
-        "timer",
-        "target",
-        "slice",
-        "mount",
-    ]
-)
+# Before the @ of user:password@host.
+_URL_CREDENTIALS = re.compile(r"""://(?:[^\s/:"',;]*|[^\s/:"']*:(?!\d+[/?,])[^\s"']*)$""")
+# icon@2x.png, getty@tty1.service
+_FILE_TYPE = re.compile("png|jpe?g|gif|svg|webp|m?js|css|html|json|ya?ml|txt|tgz|service|socket")
 
 
 def find(text: str) -> Iterator[Span]:
@@ -53,13 +29,17 @@ def find(text: str) -> Iterator[Span]:
         return
     for at in _AT.finditer(text):
         domain = _DOMAIN.match(text, at.end())
-        if not domain or domain[1] in _FILE_TYPES:
+        if not domain or _FILE_TYPE.fullmatch(domain[1]):
             continue
         before = text[max(0, at.start() - 128) : at.start()]
         mailbox = _MAILBOX_BACKWARDS.match(before[::-1])
         if not mailbox or mailbox[0][::-1] == "git":
             continue
-        if "://" in before and _URL_CREDENTIALS.search(before):
-            if not text.startswith(":", domain.end()) or ":" in before.rpartition("://")[2]:
-                continue
+        if "://" in before and _URL_CREDENTIALS.search(before) and not _is_login(text, domain):
+            continue
         yield Span(at.start() - mailbox.end(), domain.end(), "EMAIL")
+
+
+def _is_login(text: str, domain: re.Match[str]) -> bool:
+    """As in smtp://name@example.com:password@host."""
+    return re.match(r"(?::[^\s/]*)?@", text[domain.end() : domain.end() + 128]) is not None

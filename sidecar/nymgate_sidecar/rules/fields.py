@@ -40,21 +40,21 @@ _FORM_ENTRY = re.compile(r"(?:[A-ZÀ-Þ0-9][^\s,.]*(?:[,.]? |$)){1,5}")
 def find(text: str) -> Iterator[Span]:
     for match in _VALUE.finditer(text):
         key = _KEY_BACKWARDS.match(text[max(0, match.start() - 33) : match.start()][::-1])
-        if not key or not (category := _category(key[1][::-1])):
+        if not key or not (category := category_of_key(key[1][::-1])):
             continue
         group = match.lastindex or 0
         value = match[group].rstrip()
         if not _WRITTEN_OUT.fullmatch(value) or is_placeholder(value):
             continue
         # A repository's full_name is owner/name. Unquoted text may be a type, or a comment.
-        if (category == "PERSON" and "/" in value) or _category(value):
+        if (category == "PERSON" and "/" in value) or category_of_key(value):
             continue
         if group != 3 or _FORM_ENTRY.fullmatch(value):
             start = match.start(group)
-            yield Span(start, start + len(value), category, is_distinctive(value, shortest=3))
+            yield Span(start, start + len(value), category, is_distinctive(value))
 
 
-def _category(key: str) -> str | None:
+def category_of_key(key: str) -> str | None:
     words = _KEY_WORD.findall(key)
     endings = ("".join(words[-count:]).lower() for count in (3, 2, 1))
     return next((_CATEGORIES[ending] for ending in endings if ending in _CATEGORIES), None)

@@ -21,7 +21,7 @@ _DOCUMENTATION = [
 ]
 _VERSION_BEFORE = re.compile(
     r"""(?:[=~<>]=\ ?|\b[A-Z][A-Za-z]+/|[a-z][-_]|(?i:version|\bver|\bv|release|build)\W{1,4}
-    |\((?:[<>=]{1,2}\ )|\d:)$""",
+    |\([<>=]{1,2}\ |\(\d:|(?i:identifier|oid)\W{1,4})$""",
     re.VERBOSE,
 )
 _VERSION_AFTER = re.compile(r"[-+~][A-Za-z]|-\d{1,2}(?![\d.])|\.(?:dev|post|rc|tar|zip|jar|dist)")
@@ -62,5 +62,5 @@ def _is_version(text: str, match: re.Match[str]) -> bool:
     # Section numbers and versions are made of small numbers, and few addresses are.
     if sorted(parts)[-2] < 20 and parts[0] < 20 and len(set(parts)) > 1:
         label = label_before(text, start)
-        return label == OTHER or (label != "IP" and max(parts) < 30)
+        return label == OTHER or (label != "IP" and (max(parts) < 30 or parts[0] < 3))
     return False

@@ -9,8 +9,7 @@ _VOCABULARY = {
     "PHONE": """
         phone phones telephone tel tele ph mobile mob cell cellphone cellular fax telefax landline
         hotline helpline pager msisdn whatsapp sms voicemail phonenumber desk office direct
-        call calls called calling dial dialed dialled ring text texted texts messages reach reached
-        reachable contact answering my_number her_number his_number your_number our_number
+        reachable contact my_number her_number his_number your_number our_number
         new_number their_number home_number work_number message_me message_on message_to me_at me_on
         telefon telefonnummer telefonisch handy handynummer mobil mobilnummer rufnummer festnetz
         durchwahl faxnummer anrufen ruf rufen erreichbar erreichen erreichst meine_nummer
@@ -70,37 +69,52 @@ _VOCABULARY = {
 }
 _LABELS = {word: label for label, words in _VOCABULARY.items() for word in words.split()}
 # Labels in one language and everyday words in another: they count only in capitals, or as keys.
-_ACRONYMS = frozenset({"sin", "tin", "nie", "pan", "rut", "rg", "cpr", "pps", "ph"})
+_ACRONYMS = frozenset({"sin", "tin", "nie", "pan", "rut", "rg", "cpr", "pps", "nss"})
+# These announce a phone number in a sentence, and a counter as a key.
+_PHONING = re.compile(r"call(?:s|ed|ing)?|dial\w*|ring|text(?:ed|s)?|messages?|reach\w*|answer\w*")
 # Keys that say nothing by themselves, as in {"phone": {"home": ...}}.
-_VAGUE_KEYS = frozenset({"number", "no", "nr", "value", "home", "work", "primary", "main", "is"})
+_VAGUE_KEYS = frozenset({"number", "no", "nr", "value", "home", "work", "primary", "main"})
+# A label reaches past another number only over these.
+_LINKS = frozenset({"or", "and", "is", "oder", "und", "ist", "ou", "et", "o", "y", "e", "of", "en"})
 
 _REACH = 64
 _MOST_WORDS = 7
 _WORD = re.compile(r"[A-ZÀ-Þ]?[a-zß-ÿ]+|[A-ZÀ-Þ]+(?![a-zß-ÿ])")
-# These two read backwards from the value, so that each is one anchored match.
-_KEY_BACKWARDS = re.compile(
-    r"""["'\[ ]{0,4}(?:[:=] ?["']([\w .()/-]+)["']|=([\w.-]+)|:(\w+) *\n)"""
+# These read backwards from the value, so that each is one short search.
+_KEY_BACKWARDS = re.compile(r"""["'\[ ]{0,4}(?:[:=] ?["']([\w .()/-]+)["']|=([\w.-]+))""")
+_BOUNDARY_BACKWARDS = re.compile(
+    r"""\s[.!;](?:\w{5}|\d{4})      # the end of a sentence, and not of "Tel."
+    | \n\r?["|]?[\w ]*"?[,;|\t]\S   # the line before, in a table""",
+    re.VERBOSE,
 )
-_SENTENCE_BACKWARDS = re.compile(r"(?:(?!\s[.!;]\w{5}).)*", re.DOTALL)
+_NUMBER = re.compile(r"\d{4}")
 
 
 def label_before(text: str, start: int) -> str | None:
     """The category that the nearest telling word names, or OTHER, or None."""
     backwards = text[max(0, start - _REACH) : start][::-1]
     if key := _KEY_BACKWARDS.match(backwards):
-        words = [word.lower() for word in _WORD.findall(key[key.lastindex or 0][::-1])]
-        if label := _nearest(words):
-            return label
-        if not _VAGUE_KEYS.issuperset(words):
-            return None
-    sentence = _SENTENCE_BACKWARDS.match(backwards)
-    written = _WORD.findall(sentence[0][::-1] if sentence else "")[-_MOST_WORDS:]
-    return _nearest([word.lower() for word in written if word not in _ACRONYMS])
+        name = (key[1] or key[2])[::-1]
+        if name.lower() not in _VAGUE_KEYS:
+            return label_of_key(name)
+    backwards = _BOUNDARY_BACKWARDS.split(backwards, 1)[0]
+    since_number = _NUMBER.split(backwards, 1)[0]
+    words = _WORD.findall(since_number[::-1])
+    if since_number != backwards and (_LINKS | _VAGUE_KEYS).issuperset(words):
+        words = _WORD.findall(backwards[::-1])
+    words = [word.lower() for word in words[-_MOST_WORDS:] if word not in _ACRONYMS]
+    return _nearest(words, in_sentence=True)
 
 
-def _nearest(words: list[str]) -> str | None:
+def label_of_key(key: str) -> str | None:
+    return _nearest([word.lower() for word in _WORD.findall(key)], in_sentence=False)
+
+
+def _nearest(words: list[str], *, in_sentence: bool) -> str | None:
     for index in reversed(range(len(words))):
         word, previous = words[index], words[index - 1] if index else ""
         if label := _LABELS.get(f"{previous}_{word}") or _LABELS.get(word):
             return label
+        if in_sentence and len(words) - index <= 5 and _PHONING.fullmatch(word):
+            return "PHONE"
     return None

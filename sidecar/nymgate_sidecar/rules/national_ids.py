@@ -67,7 +67,11 @@ _LABELLED = re.compile(
     r"(?:[./-][A-Za-z0-9]+| \d[A-Za-z0-9]*| [A-Z]{1,2}\d?\b(?! [a-z]))*",
     re.ASCII,
 )
-_DATE_OR_FLOAT = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?([./-])\d\d?\1\d{4}|\d+\.\d+|\d{4}-\d{4}")
+# Dates, years, floats and versions.
+_SOMETHING_ELSE = re.compile(
+    r"\d{4}-\d\d-\d\d.*|\d\d?([./-])\d\d?\1\d{4}|\d{4}-\d{4}|\d+\.\d+(?:-.*)?|v?\d\.\d\d?\..*"
+)
+_SPACE = re.compile(" ")
 _INSIDE_CODE = re.compile(r"(?<=[A-Za-z0-9])|(?<=[0-9][-.])")
 
 
@@ -76,7 +80,7 @@ def find(text: str) -> Iterator[Span]:
         starts = [digits.start()]
         if letters := _LETTERS_BEFORE.search(text, max(0, starts[0] - 8), starts[0]):
             starts.insert(0, letters.start())
-        starts += (space.end() for space in re.compile(" ").finditer(text, *digits.span()))
+        starts += (space.end() for space in _SPACE.finditer(text, *digits.span()))
         starts = [start for start in starts if not _INSIDE_CODE.match(text, start)]
         for start in starts:
             if span := _by_form(text, start):
@@ -89,18 +93,22 @@ def _by_form(text: str, start: int) -> Span | None:
     if _ANY_FORM.match(text, start):
         for form, check in _CHECKS:
             if (match := form.match(text, start)) and check(match[0].upper()):
-                # Hashes and long ids pass a check digit one time in ten to a hundred.
-                if match[0].isalnum() and not match[0].isupper():
-                    if match[0][-1] in "abcdef" or label_before(text, start) == OTHER:
-                        continue
-                return Span(start, match.end(), "GOVID")
+                by_chance = _could_be_any_id(match[0], label_before(text, start))
+                return None if by_chance else Span(start, match.end(), "GOVID")
     return None
+
+
+def _could_be_any_id(value: str, label: str | None) -> bool:
+    """Hashes and serial numbers pass a check digit one time in ten to a hundred."""
+    if re.fullmatch(r"[0-9a-f]+", value):
+        return not value.isdigit() or label == OTHER
+    return label == OTHER and re.fullmatch(r"\d+-\d+", value) is not None
 
 
 def _by_label(text: str, start: int, first_digit: int) -> Span | None:
     """After "passport" or "ssn" any number counts, whatever its country and check digit."""
     match = _LABELLED.match(text, start)
-    if not match or not 6 <= len(match[0]) <= 30 or _DATE_OR_FLOAT.fullmatch(match[0]):
+    if not match or not 6 <= len(match[0]) <= 30 or _SOMETHING_ELSE.fullmatch(match[0]):
         return None
     if label_before(text, start) == "GOVID":
         return Span(start, match.end(), "GOVID")

@@ -9,13 +9,17 @@ from nymgate_sidecar.rules.labels import label_before
 from nymgate_sidecar.spans import Span
 
 _MOST_DIGITS = 15
-_PART = re.compile(r"[0-9](?:[^ ]*[0-9])?")
+_PART = re.compile(r"[0-9](?:(?:[^ /]|/(?![0-9-]{10}))*[0-9])?")
 _NOT_DIGIT = re.compile(r"\D")
 _OPENING = re.compile(r"(?:\(?\+ ?\(?|\()$")
-_GLUED_BEFORE = re.compile(r"(?<=[\w#$€£¥\\^*~])|(?<=\w[-/_])|(?<=[0-9][.:])|(?<=[ =(][-.])", re.A)
+_GLUED_BEFORE = re.compile(r"(?<=[\w$€£¥\\^])|(?<=[0-9][-.:])", re.ASCII)
+# A sign, a path or a code, unless the number's own form leaves no doubt.
+_ATTACHED_BEFORE = re.compile(r"(?<=[#*~])|(?<=\w[-/])|(?<=[ =(][-.])")
+_UNIT_AFTER = re.compile(r" (?:[nuµm]?s|sec|seconds|bytes|[kKMG]i?B|tokens|rows|times)\b")
 _GLUED_AFTER = re.compile(r"[\w%€]|[.:]\d|-(?!(?i:office|fax|mobile|cell|home|work))\w", re.A)
 _EXTENSION = re.compile(r" ?(?:x|ext\.? ?|extension )\d{1,6}\b", re.IGNORECASE)
 _LABEL_AFTER = re.compile(r"[ (-]{1,3}(?:office|fax|mobile|cell|home|work|phone|tel)\b(?!:)", re.I)
+_CODE_BEFORE = re.compile(r"(?<=[A-Za-z]{2}[-/])")
 _PROSE_BEFORE = re.compile(r"(?<=[a-zß-ÿ]{2} )")
 
 _DAY, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:19|20)\d\d"
@@ -32,9 +36,10 @@ _SOMETHING_ELSE = re.compile(
     re.VERBOSE,
 )
 _NORTH_AMERICAN = re.compile(
-    r"(?:(?:00)?1[ .-]?)?(?:\([2-9]\d\d\)[ .-]?\d{3}[ .-]?\d{4}|[2-9]\d\d[./-]\d{3}[.-]\d{4})"
+    r"(?:(?:00)?1[ .-]?)?"
+    r"(?:\([2-9]\d\d\)[ .-]?\d{3}[ .-]?|[2-9]\d\d[/-]\d{3}-|[2-9]\d\d\.\d{3}\.)\d{4}"
 )
-_TRUNK_PREFIXED = re.compile(r"\(?0[1-9]\d{0,4}(?:\W{1,3}\d{2,8}){1,5}")
+_TRUNK_PREFIXED = re.compile(r"\(?0[1-9]\d{0,4}(?:\W{1,3}\d{2,9}){1,5}")
 # National forms that other numbers share, so the numbering plan has the last word.
 _NATIONAL = [
     (re.compile(shape), regions.split())
@@ -95,7 +100,8 @@ def _longest(text: str, start: int, parts: list[tuple[int, int]], *, whole: bool
         span = Span(start, extension.end() if extension else end, "PHONE")
         if _is_certain(text, start, number, digits):
             # Numbering plans lag behind, and people mistype: a labelled number is taken whole.
-            return fallback if fallback and fallback.end - end <= 3 else span
+            grouped = " " in number
+            return fallback if fallback and grouped and fallback.end - end <= 3 else span
         alone = whole and end == parts[-1][1]
         if not fallback and _is_likely(text, start, end, digits, alone=alone):
             fallback = span
@@ -113,7 +119,7 @@ def _is_certain(text: str, start: int, number: str, digits: int) -> bool:
         return _is_valid(number, None)
     if _NORTH_AMERICAN.fullmatch(number):
         return True
-    if digits < 9:
+    if digits + number.startswith("(") < 9 or _ATTACHED_BEFORE.match(text, start):
         return False
     if number.startswith("00"):
         known = digits > 10 and number[2] not in "0 " and _is_valid(f"+{number[2:]}", None)
@@ -129,8 +135,10 @@ def _is_certain(text: str, start: int, number: str, digits: int) -> bool:
 
 def _is_likely(text: str, start: int, end: int, digits: int, *, alone: bool) -> bool:
     number = text[start:end]
-    if "+" in number and digits >= 9 and not number[1:].isdigit():
-        return not number.startswith("+0")
+    if "+" in number and digits >= (11 if number[1:].isdigit() else 9):
+        return not number.startswith("+0") and digits <= _MOST_DIGITS
+    if _UNIT_AFTER.match(text, end) or _CODE_BEFORE.match(text, start):
+        return False
     label = label_before(text, start)
     if label == "PHONE" or _LABEL_AFTER.match(text, end):
         return digits <= _MOST_DIGITS

@@ -2,9 +2,12 @@
 
 import re
 
+from nymgate_sidecar.model import lexicon
+
 _PLACEHOLDER = re.compile(
     r"""\$\{.* | \$\(.* | \$[A-Z_][A-Z0-9_]* | \$[a-z_]+ | \$\d | \$env:.* | %\w+% | \#\{.*
-    | \{\{.* | .*\{[\w.\[\]'"()!:]*\}.* | <.*> | \[[A-Za-z_ ]*\] | %(?:\(\w+\))?[srdvq] | @\w+@
+    | \{\{.* | .*\{[\w.\[\]'"()!:]*\}.* | <.*> | \[[A-Za-z_ ]*\]
+    | (?:%(?:\(\w+\))?[srdvq]\W?)+ | @\w+@
     | (?:env|file|vault|op|secret|arn):\S+ | !\w+ | __\w+__ | \W* | [\w-]*(?:\*{3}|\.{3}|…|•{3}).*
     | (?i:
         (?:\w+[-_])*x{3,}(?:[-_]x+)* | (?:\w{2,4}[-_])?(?:your|insert|enter|replace|put)[-_ ].*
@@ -37,8 +40,8 @@ def looks_random(value: str, shortest: int) -> bool:
     )
 
 
-def is_distinctive(value: str, shortest: int = 5) -> bool:
+def is_distinctive(value: str) -> bool:
     """Whether this may be masked wherever else it stands."""
     if value.isdigit():
         return len(value) > 6
-    return len(value) >= shortest and not (value.isalpha() and len(value) < 9)
+    return len(value) > 3 and lexicon.is_distinctive(value)

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 import re2
 
-from nymgate_sidecar.rules.values import is_placeholder, looks_random
-from nymgate_sidecar.spans import Span
+from nymgate_sidecar.rules.values import is_placeholder
 
 _FORMATS = {
     "OpenAI, Anthropic, OpenRouter, DeepSeek": r"sk-[\w-]{20,}",
@@ -29,14 +28,15 @@ _FORMATS = {
     "SendGrid, Brevo": r"SG\.[\w-]{16,}\.[\w-]{16,}|xkeysib-[\w-]{64,}",
     "Registries": r"npm_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{40,}|(?:dckr_pat|rubygems)_[\w-]{24,}",
     "DigitalOcean, Databricks": r"do[opr]_v1_[0-9a-f]{64}|dapi[0-9a-f]{32}(?:-\d)?",
-    "HashiCorp, Doppler": r"hv[sbr]\.[\w-]{24,}|\w{14}\.atlasv1\.[\w=-]{60,}|dp\.[a-z]{2}\.[\w.-]{40,}",
+    "HashiCorp": r"hv[sbr]\.[\w-]{24,}|\w{14}\.atlasv1\.[\w=-]{60,}",
+    "Doppler": r"dp\.[a-z]{2}\.[\w.-]{40,}",
     "Atlassian, Linear, Notion": r"AT[AC]TT3[\w=-]{40,}|(?:lin_api|ntn|secret)_[A-Za-z0-9]{40,}",
     "Grafana, Sentry, New Relic": r"(?:glsa|glc|sntry[su])_[\w+/=]{32,}|NRAK-[A-Z0-9]{27}",
     "Supabase, Tailscale, Postman": r"(?:sbp_|sb_secret_|tskey-|PMAK-)[\w-]{24,}",
     "age": r"AGE-SECRET-KEY-1[0-9A-Z]{58}",
     "JWT": r"eyJ[\w-]{8,}(?:\.[\w-]*){1,3}\.[\w-]+|eyJ[\w-]{8,}\.eyJ[\w-]{8,}",
     "Password hashes": r"\$2[aby]\$\d\d\$[\w./]{53}|\$(?:argon2\w+|[56y])\$[\w./+=,$]{30,}",
-    "A PEM block in base 64": r"LS0tLS1CRUdJTi[A-Za-z0-9+/]{0,20}(?:UFJJVkFU|BSSVZBV|QUklWQV)[\w+/=]+",
+    "PEM in base 64": r"LS0tLS1CRUdJTi[\w+/]{0,20}(?:UFJJVkFU|BSSVZBV|QUklWQV)[\w+/=]+",
 }
 _ANY_FORMAT = "|".join(_FORMATS.values())
 # RE2 tries all formats in one quick pass. Python's engine, whose offsets need no conversion, then
@@ -44,26 +44,26 @@ _ANY_FORMAT = "|".join(_FORMATS.values())
 _HOLDS_KEY = re2.compile(rf"(?:^|[^A-Za-z0-9])(?:{_ANY_FORMAT})".encode())
 _KEY = re.compile(rf"(?<![A-Za-z0-9])(?:{_ANY_FORMAT})", re.ASCII)
 _SHORTEST = 15
+# Style sheets and package names begin like keys: sk-circle-bounce-delay.
+_SLUG = re.compile(r"(?:[a-z]{1,15}[_-]+){2,}[a-z]{0,15}\d{0,2}")
 
 _KIND = r"[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _BREAK = r"""(?:[\s"',+>#*]|\\+[nrt])"""
 # Up to its last line, through any quoting; or, if that was cut off, as far as it is base 64.
 KEY_BLOCK = re.compile(
     rf"-----BEGIN {_KIND}(?:"
-    rf"(?={_BREAK}*+(?:[\w+/=]{{16}}|[\w-]+: ))(?:[^-]{{1,2000}}+|-(?!----)){{1,200}}+-----END {_KIND}"
+    rf"(?={_BREAK}*+(?:[\w+/=]{{8}}|[\w-]+: ))"
+    rf"(?:[^-]{{1,2000}}+|-(?!----)){{1,200}}+-----END {_KIND}"
     rf"|(?:{_BREAK}*+(?:[\w-]+: [^\n\\]*|[A-Za-z0-9+/=]{{16,}}+))++)"
 )
-_PUTTY_LINES = re.compile(r"Private-Lines: \d+\s+((?:[A-Za-z0-9+/=]{4,}+\s*?(?=\s|$)\s*+)+)")
 
 
-def find(text: str) -> Iterator[Span]:
+def find(text: str) -> Iterator[tuple[int, int]]:
     if len(text) < _SHORTEST:
         return
     if _HOLDS_KEY.search(text.encode(errors="replace")):
         for match in _KEY.finditer(text):
-            if looks_random(match[0], _SHORTEST) and not is_placeholder(match[0]):
-                yield Span(*match.span(), "SECRET")
+            if not is_placeholder(match[0]) and not _SLUG.fullmatch(match[0]):
+                yield match.span()
     for match in KEY_BLOCK.finditer(text):
-        yield Span(*match.span(), "SECRET")
-    for match in _PUTTY_LINES.finditer(text):
-        yield Span(match.start(1), match.start(1) + len(match[1].rstrip()), "SECRET")
+        yield match.span()

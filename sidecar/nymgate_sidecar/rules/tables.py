@@ -1,0 +1,99 @@
+"""Cells known by their column, in CSV, tab-separated and Markdown tables."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nymgate_sidecar.rules.fields import category_of_key
+from nymgate_sidecar.rules.labels import label_of_key
+from nymgate_sidecar.rules.secrets import names
+from nymgate_sidecar.rules.values import is_distinctive, is_placeholder
+from nymgate_sidecar.spans import Span
+
+_HEADING = r""" {0,24}+"?[^\W\d][\w ./()#-]{0,40}+"? {0,24}+"""
+_HEADER = re.compile(
+    rf"^\ufeff?\|?{_HEADING}([,;\t|]){_HEADING}(?:\1{_HEADING})*+\|?\r?$", re.MULTILINE
+)
+_LONGEST_HEADER = 1000
+_CELL = {mark: re.compile(rf'[{mark}] *+(?:"((?:[^"]|"")*+)"|([^{mark}]*+))') for mark in ",;\t|"}
+_WORDS = r"[^\W_][\w ,.'’&#/ºª°-]{1,120}"
+_SHAPES = {
+    category: re.compile(shape)
+    for category, shape in {
+        "PHONE": r"[+(]{0,2}\d(?:[ ()./-]{0,3}\d){6,14}",
+        "CARD": r"\d(?:[ -]?\d){11,18}",
+        "GOVID": r"(?=(?:\D*\d){4})[A-Za-z0-9 ./-]{6,24}",
+        "BIRTHDATE": r"(?=.*\d\d)[\w ,./-]{6,24}",
+        "AMOUNT": r"-?\d[\d ,.']{1,20}",
+        "SECRET": r"\S{3,}",
+        "PERSON": r"[^\W\d_](?:[^\W\d_]|[ ,.'’-]){1,80}",
+        "ADDRESS": _WORDS,
+        "LOCATION": _WORDS,
+        "ORGANIZATION": _WORDS,
+    }.items()
+}
+
+
+class Header(NamedTuple):
+    line: str
+    end: int
+    delimiter: str
+    # One for each column: its category, if its heading tells.
+    categories: list[str | None]
+
+
+def headers(text: str) -> Iterator[Header]:
+    """Lines that are all headings, at least one of them telling."""
+    for match in _HEADER.finditer(text):
+        # Prose and code put a space after a comma, and exported tables do not.
+        if len(match[0]) <= _LONGEST_HEADER and ", " not in match[0]:
+            categories = [_category(cell) for _, cell in _cells(match[0], match[1])]
+            if any(categories):
+                yield Header(match[0], match.end(), match[1], categories)
+
+
+def find(text: str) -> Iterator[Span]:
+    if "\n" not in text:
+        return
+    position = 0
+    for header in headers(text):
+        if header.end < position:
+            continue
+        position = header.end + 1
+        misfits = 0
+        # A piece of a long table opens in the middle of a row, and a cell may hold a line end.
+        while position < len(text) and misfits < 3:
+            end = text.find("\n", position)
+            line = text[position : end if end >= 0 else None]
+            cells = _cells(line, header.delimiter)
+            fits = len(cells) == len(header.categories)
+            if fits and line.rstrip() != header.line.rstrip():
+                yield from _row(header, cells, position)
+            elif not line.strip() and position > header.end + 2:
+                break
+            misfits = 0 if fits else misfits + 1
+            position += len(line) + 1
+
+
+def _row(header: Header, cells: list[tuple[int, str]], offset: int) -> Iterator[Span]:
+    for category, (start, value) in zip(header.categories, cells, strict=True):
+        if category and _SHAPES[category].fullmatch(value) and not is_placeholder(value):
+            yield Span(offset + start, offset + start + len(value), category, is_distinctive(value))
+
+
+def _cells(line: str, delimiter: str) -> list[tuple[int, str]]:
+    """Each cell's offset and text. The `csv` module gives no offsets."""
+    return [
+        (cell.start(cell.lastindex or 0) - 1, cell[cell.lastindex or 0].rstrip())
+        for cell in _CELL[delimiter].finditer(delimiter + line)
+    ]
+
+
+def _category(heading: str) -> str | None:
+    if heading.count(" ") > 3:
+        return None
+    for name in names.find(heading):
+        if name.end == len(heading) and name.kind is not names.Kind.VAGUE:
+            return None if name.text.lower() == "pass" else "SECRET"
+    category = category_of_key(heading) or label_of_key(heading)
+    return category if category in _SHAPES else None
