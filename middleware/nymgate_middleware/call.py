@@ -1,5 +1,6 @@
 """The one object per request that the layers share."""
 
+import secrets
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ from starlette.types import Scope
 
 from nymgate_middleware.identity import Identity
 from nymgate_middleware.routing.candidate import Candidate
+from nymgate_middleware.routing.failure import Attempt
 from nymgate_middleware.wire.api import Usage
 from nymgate_middleware.wire.routes import Route
 
@@ -23,8 +25,12 @@ class Call:
     # The provider-side id in the path, on routes that have one.
     resource: str | None = None
     identity: Identity | None = None
+    # The end user as the caller names them, which may be an email address.
+    user: str | None = field(default=None, repr=False)
+    # For a call that the product makes itself, the id of the one that it serves.
+    parent: str | None = None
 
-    body: dict[str, Any] = field(default_factory=dict)
+    body: dict[str, Any] = field(default_factory=dict, repr=False)
     # The body as it came. A layer that changes `body` sets this to None.
     raw: bytes | None = None
     size: int = 0
@@ -40,6 +46,8 @@ class Call:
     credential: str | None = None
     # The `id()` of each signed block that this attempt leaves out.
     withheld: set[int] = field(default_factory=set)
+    # The attempts before it, each as in `upstream_exhausted`.
+    attempts: list[Attempt] = field(default_factory=list)
     translated: bool = False
     usage: Usage | None = None
 
@@ -56,6 +64,10 @@ class Call:
 
     def payload(self) -> bytes:
         return msgspec.json.encode(self.body) if self.raw is None else self.raw
+
+
+def new_request_id() -> str:
+    return f"req_{secrets.token_hex(12)}"
 
 
 def call_of(scope: Scope) -> Call:

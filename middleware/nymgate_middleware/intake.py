@@ -7,6 +7,7 @@ import msgspec
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nymgate_middleware.call import Call, call_of
+from nymgate_middleware.end_user import end_user
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.validation import validated
 
@@ -39,6 +40,7 @@ class Intake:
             await self.app(scope, receive, send)
             return
 
+        call.user = end_user(call)
         caller = _Caller(call, receive)
         try:
             await self.app(scope, caller.receive, send)

@@ -1,33 +1,44 @@
 """The Prometheus metrics. No label holds anything that a caller wrote."""
 
-from prometheus_client import CollectorRegistry, Counter, Histogram
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
-_SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
+_SECONDS = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 
 
 class Metrics:
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
-        self.requests = self._counter("requests", "Requests answered.", "route", "status")
-        self.duration = Histogram(
-            "nymgate_request_duration_seconds",
-            "Time from a request's arrival to its last byte.",
-            ["route"],
-            buckets=_SECONDS,
-            registry=self.registry,
+        self.requests = self.counter("requests", "Requests answered.", "route", "status")
+        self.duration = self.histogram(
+            "request_duration", "Time from a request's arrival to its last byte.", "route"
         )
-        self.redactions = self._counter("redactions", "Values masked.", "category")
-        self.span_cache = self._counter("span_cache", "Texts looked up.", "result")
-        self.unrestored = self._counter(
+        self.redactions = self.counter("redactions", "Values masked.", "category")
+        self.span_cache = self.counter("span_cache", "Texts looked up.", "result")
+        self.unrestored = self.counter(
             "unrestored_pseudonyms", "Pseudonyms in answers that their request held no value for."
         )
-        self.reasoning_dropped = self._counter(
+        self.reasoning_dropped = self.counter(
             "reasoning_dropped", "Requests sent without some of their signed reasoning.", "reason"
         )
-        self.upstream_failures = self._counter(
+        self.upstream_failures = self.counter(
             "upstream_failures", "Attempts that failed.", "provider", "failure"
         )
-        self.sidecar_restarts = self._counter("sidecar_restarts", "Times the detector died.")
+        self.sidecar_restarts = self.counter("sidecar_restarts", "Times the detector died.")
 
-    def _counter(self, name: str, help_text: str, *labels: str) -> Counter:
+    def counter(self, name: str, help_text: str, *labels: str) -> Counter:
         return Counter(f"nymgate_{name}_total", help_text, labels, registry=self.registry)
+
+    def gauge(self, name: str, help_text: str, *labels: str) -> Gauge:
+        """Across workers, the value that was set last counts."""
+        return Gauge(
+            f"nymgate_{name}",
+            help_text,
+            labels,
+            registry=self.registry,
+            multiprocess_mode="livemostrecent",
+        )
+
+    def histogram(self, name: str, help_text: str, *labels: str) -> Histogram:
+        return Histogram(
+            f"nymgate_{name}_seconds", help_text, labels, registry=self.registry, buckets=_SECONDS
+        )

@@ -1,6 +1,5 @@
 """The outermost layer: the request id, errors as responses, one log line and the metrics."""
 
-import secrets
 import time
 import traceback
 from functools import cache
@@ -11,7 +10,7 @@ from prometheus_client import Counter, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nymgate_middleware.answer import send_whole, stream_body
-from nymgate_middleware.call import SCOPE_KEY, Call
+from nymgate_middleware.call import SCOPE_KEY, Call, new_request_id
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.metrics import Metrics
 from nymgate_middleware.sse import Event
@@ -36,7 +35,7 @@ class Observe:
 
         began = time.perf_counter()
         route, resource = match_route(scope["method"], scope["path"])
-        call = Call(f"req_{secrets.token_hex(12)}", dict(scope["headers"]), route, resource)
+        call = Call(new_request_id(), dict(scope["headers"]), route, resource)
         scope[SCOPE_KEY] = call
 
         async def respond(message: Message) -> None:

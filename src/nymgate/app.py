@@ -33,4 +33,6 @@ def create_app(services: Services) -> ASGIApp:
     app: ASGIApp = Proxy(services.providers)
     for layer, arguments, options in reversed(stack(services)):
         app = layer(app, *arguments, **options)
+        if isinstance(app, Resolve):
+            services.own_calls.entry = app
     return app

@@ -2,7 +2,8 @@
 
 import contextlib
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from nymgate.background import repeating
 from nymgate.config.secrets import admin_key, dereference
@@ -16,15 +17,20 @@ from nymgate.providers.registry import Providers
 from nymgate.storage import records, revision
 from nymgate.storage.directory import Directory
 from nymgate.storage.records import StoredRecords
+from nymgate.storage.redis import shared_redis
 from nymgate.storage.store import Store
 from nymgate.vocabularies import Tiktoken
 from nymgate_middleware.identity import Identity
 from nymgate_middleware.metrics import Metrics
+from nymgate_middleware.own_calls import OwnCalls
 from nymgate_middleware.redaction.policy import Policy
 from nymgate_middleware.redaction.redactor import Redactor
 
+if TYPE_CHECKING:
+    from redis.asyncio import Redis
 
-@dataclass
+
+@dataclass(kw_only=True)
 class Services:
     settings: Settings
     metrics: Metrics
@@ -35,6 +41,8 @@ class Services:
     names: Names
     detector: SidecarClient
     redactor: Redactor
+    redis: "Redis | None"
+    own_calls: OwnCalls = field(default_factory=OwnCalls)
     draining: bool = False
 
 
@@ -54,6 +62,7 @@ async def running(
         fixed_keys = _fixed_keys(settings)
 
         store = stack.enter_context(contextlib.closing(Store(settings)))
+        redis = await enter(shared_redis(settings.storage))
         directory = Directory(store.database, store.revision, store.tenants, store.keys, fixed_keys)
         await enter(repeating(revision.POLL_SECONDS, store.revision.poll))
         stored = StoredRecords(store.database, settings.storage.record_days)
@@ -72,7 +81,16 @@ async def running(
             policy, detector, store.keyring, stored, metrics, Tiktoken(), cache_bytes
         )
         yield Services(
-            settings, metrics, store, directory, stored, providers, names, detector, redactor
+            settings=settings,
+            metrics=metrics,
+            store=store,
+            directory=directory,
+            records=stored,
+            providers=providers,
+            names=names,
+            detector=detector,
+            redactor=redactor,
+            redis=redis,
         )
 
 

@@ -10,7 +10,7 @@ from nymgate_middleware.call import Call, call_of
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.metrics import Metrics
 from nymgate_middleware.routing.candidate import Candidate
-from nymgate_middleware.routing.failure import Unservable, UpstreamError
+from nymgate_middleware.routing.failure import Attempt, Unservable, UpstreamError
 from nymgate_middleware.wire.walk import Walk
 
 _REJECTS_REASONING = re.compile(
@@ -37,13 +37,16 @@ class Failover:
                 return
             except UpstreamError as error:
                 self.metrics.upstream_failures.labels(candidate.provider, error.failure).inc()
+                call.attempts.append(
+                    Attempt(candidate.provider, candidate.model, error.failure, error.status)
+                )
                 if call.answering or not error.retryable:
                     await _give_up(call, error, send)
                     return
                 failed.append((candidate, error))
         del call.response_headers[b"x-nymgate-served-by"]
         del call.response_headers[b"x-nymgate-fallback-depth"]
-        raise _exhausted(failed)
+        raise _exhausted(call, failed)
 
     async def _attempt(
         self, call: Call, candidate: Candidate, scope: Scope, receive: Receive, send: Send
@@ -79,15 +82,11 @@ async def _give_up(call: Call, error: UpstreamError, send: Send) -> None:
         raise GatewayError(code, str(error))
 
 
-def _exhausted(failed: list[tuple[Candidate, UpstreamError]]) -> GatewayError:
+def _exhausted(call: Call, failed: list[tuple[Candidate, UpstreamError]]) -> GatewayError:
     refusals = [error.refusal for _, error in failed if isinstance(error, Unservable)]
     if len(refusals) == len(failed):
         return refusals[0]
-    attempts = [
-        {"provider": c.provider, "model": c.model, "failure": e.failure, "status": e.status}
-        for c, e in failed
-    ]
-    details = {"attempts": attempts}
+    details = {"attempts": call.attempts}
     message = " ".join(f"{candidate.name}: {error}" for candidate, error in failed)
     failures = {error.failure for _, error in failed}
     if failures == {"throttled"}:

@@ -1,5 +1,6 @@
 """The one error that every failed attempt becomes."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from nymgate_middleware.errors import GatewayError
@@ -19,6 +20,16 @@ Failure = Literal[
 ]
 
 _FINAL = ("refused", "model_missing")
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """One that failed."""
+
+    provider: str
+    model: str
+    failure: Failure
+    status: int | None
 
 
 class UpstreamError(Exception):

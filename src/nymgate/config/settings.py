@@ -1,24 +1,15 @@
 """Every setting, with its default."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 import msgspec
 
 from nymgate.config.section import Count, Seconds, Section
+from nymgate.config.server import ServerSettings
 from nymgate.providers.settings import ProviderSettings, Tier
+from nymgate.storage.settings import StorageSettings
 from nymgate_middleware.redaction.settings import Category, InstanceRedaction
 from nymgate_middleware.routing.candidate import Price
-
-
-class ServerSettings(Section):
-    host: str = "127.0.0.1"
-    port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 8080
-    metrics_token: str | None = None
-
-
-class StorageSettings(Section):
-    # OpenAI keeps a stored response for 30 days.
-    record_days: Count = 30
 
 
 class RedactionSettings(InstanceRedaction, kw_only=True):

@@ -1,0 +1,8 @@
+"""The audit log, events, webhooks and captures."""
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""Tenants' providers, aliases and routing rules."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass
