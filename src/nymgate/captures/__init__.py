@@ -1,0 +1,1 @@
+"""Where debug captures are kept."""

@@ -1,0 +1,1 @@
+"""Events, and their delivery to webhooks from a durable outbox."""

@@ -1,0 +1,72 @@
+"""Tables that only grow: rows written behind the caller's back, and deleted when they are old."""
+
+import asyncio
+import contextlib
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from typing import Generic, TypeVar
+
+import sqlalchemy as sa
+
+from nymgate.background import repeating
+from nymgate.storage.database import Database
+from nymgate_middleware.errors import GatewayError
+
+T = TypeVar("T")
+
+_WRITE_SECONDS = 0.1
+_PURGE_SECONDS = 60
+_PURGE_BATCH = 2000
+
+
+class Backlog(Generic[T]):
+    """Items wait here through an outage of the store. Beyond `limit`, the oldest are given up."""
+
+    def __init__(
+        self, database: Database, write: Callable[[sa.Connection, list[T]], object], limit: int
+    ) -> None:
+        self._database = database
+        self._write = write
+        self._waiting: deque[T] = deque(maxlen=limit)
+        self._writing = asyncio.Lock()
+
+    def add(self, item: T) -> None:
+        self._waiting.append(item)
+
+    async def write(self) -> None:
+        async with self._writing:
+            if not (batch := list(self._waiting)):
+                return
+            self._waiting.clear()
+            try:
+                await self._database.run(lambda db: self._write(db, batch))
+            except GatewayError:
+                self._waiting = deque([*batch, *self._waiting], self._waiting.maxlen)
+                raise
+
+    async def flush(self) -> None:
+        """Write now if the store answers, and otherwise when it is back."""
+        with contextlib.suppress(GatewayError):
+            await self.write()
+
+    @contextlib.asynccontextmanager
+    async def draining(self) -> AsyncIterator[None]:
+        try:
+            async with repeating(_WRITE_SECONDS, self.write):
+                yield
+        finally:
+            await self.flush()
+
+
+def expiring(
+    database: Database, table: sa.Table, expired: Callable[[], sa.ColumnElement[bool]]
+) -> contextlib.AbstractAsyncContextManager[None]:
+    """Keeps deleting the rows for which `expired()` holds."""
+    return repeating(_PURGE_SECONDS, lambda: purge(database, table, expired()))
+
+
+async def purge(database: Database, table: sa.Table, expired: sa.ColumnElement[bool]) -> None:
+    some = sa.select(table.c.id).where(expired).limit(_PURGE_BATCH)
+    delete = table.delete().where(table.c.id.in_(some))
+    while await database.run(lambda db: db.execute(delete).rowcount):
+        pass
