@@ -11,7 +11,7 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 REVISIONS = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
 
 
-def migrate(connection: sa.Connection) -> None:
+def migrate(connection: sa.Connection, setting: str) -> None:
     """Runs in the caller's transaction, which must keep other processes out."""
     current = None
     if sa.inspect(connection).has_table("alembic_version"):
@@ -19,9 +19,7 @@ def migrate(connection: sa.Connection) -> None:
     if current == REVISIONS[-1]:
         return
     if current is not None and current not in REVISIONS:
-        raise ConfigError(
-            "data_dir", f"a newer Nymgate wrote this store (schema {current}). Upgrade."
-        )
+        raise ConfigError(setting, f"a newer Nymgate wrote this store (schema {current}). Upgrade.")
 
     # Imported only when there is work, as it slows every start and stays in memory.
     from alembic import command, config

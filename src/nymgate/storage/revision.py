@@ -42,7 +42,7 @@ class Revision:
     async def poll(self) -> None:
         query = sa.select(meta.c.value).where(meta.c.name == "revision")
         try:
-            current = await self._database.run(lambda connection: connection.scalar(query))
+            current = await self._database.probe(lambda connection: connection.scalar(query))
         except Exception:
             self.healthy = False
             raise
