@@ -22,9 +22,8 @@ class Event:
     @classmethod
     def of(cls, data: dict[str, Any], name: str | None = None) -> "Event":
         head = b"event: %s\n" % name.encode() if name else b""
-        event = cls(b"%sdata: %s\n\n" % (head, msgspec.json.encode(data)))
-        event._json = data
-        return event
+        # `data` is not kept: it may share objects with other events, and layers change `json`.
+        return cls(b"%sdata: %s\n\n" % (head, msgspec.json.encode(data)))
 
     @property
     def name(self) -> str | None:

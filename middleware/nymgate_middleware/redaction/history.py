@@ -34,18 +34,21 @@ class History:
         self._keyring = keyring
         self._tenant = tenant
 
-    def remember_answer(self, digest: bytes, memo: Memo) -> None:
-        # Two keys, so that a model which invents the same words cannot erase the places.
-        key = b"p" + digest if memo.places else b"c" + digest + memo.policy
-        self._records.put(self._tenant, key, msgspec.msgpack.encode(memo))
+    def remember_answer(self, digest: bytes, anchor: int, memo: Memo) -> None:
+        here, anywhere, clean = _answer_keys(digest, anchor, memo.policy)
+        for key in (here, anywhere) if memo.places else (clean,):
+            self._records.put(self._tenant, key, msgspec.msgpack.encode(memo))
 
-    async def answers(self, texts: Iterable[str], policy: bytes) -> dict[str, Memo]:
-        keys = {}
-        for text in texts:
-            digest = self.digest(text)
-            keys[b"c" + digest + policy] = keys[b"p" + digest] = text
-        found = await self._lookup_or_nothing(keys)
-        return {keys[key]: _memo.decode(found[key]) for key in sorted(found)}
+    async def answers(
+        self, texts: Iterable[tuple[str, int]], policy: bytes
+    ) -> dict[tuple[str, int], Memo]:
+        """The memo of each (text, anchor) that has one."""
+        keys = {pair: _answer_keys(self.digest(pair[0]), pair[1], policy) for pair in texts}
+        found = await self._lookup_or_nothing({key for three in keys.values() for key in three})
+        best = {
+            pair: next(filter(None, map(found.get, three)), None) for pair, three in keys.items()
+        }
+        return {pair: _memo.decode(memo) for pair, memo in best.items() if memo}
 
     def remember_signer(self, content: str, kind: str) -> None:
         self._records.put(self._tenant, b"s" + self.digest(content), kind.encode())
@@ -78,3 +81,10 @@ class History:
             return await self._records.get(keys)
         except GatewayError:
             return {}
+
+
+def _answer_keys(digest: bytes, anchor: int, policy: bytes) -> tuple[bytes, bytes, bytes]:
+    """For the places in this turn's answer, for those in any with these words, and for an answer
+    without places, which must not erase the others. The first that exists counts.
+    """
+    return b"a" + digest + anchor.to_bytes(4), b"p" + digest, b"c" + digest + policy

@@ -1,17 +1,22 @@
 """Replaces the findings in a request's texts."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.redaction.finding import Finding
+from nymgate_middleware.redaction.folding import CASELESS
 from nymgate_middleware.redaction.jsontext import escaped, unescaped
 from nymgate_middleware.redaction.offsets import Edit, shift_annotations
 from nymgate_middleware.redaction.policy import USER, Policy
+from nymgate_middleware.redaction.schemas import Relaxer, may_constrain
 from nymgate_middleware.redaction.sweep import Source, Sweep
 from nymgate_middleware.redaction.vault import Entry, Vault
-from nymgate_middleware.wire.walk import Slot
+from nymgate_middleware.wire.walk import SchemaSlot, Slot
+
+_WORD = re.compile(r"\w+(?:[.@'+/:]\w+)*")
 
 Scanned = tuple[Slot, str, Sequence[Finding]]
 
@@ -21,6 +26,11 @@ class Masking:
         self.policy = policy
         self.vault = vault
         self.counts: Counter[str] = Counter()
+        # Embedding input is never restored. Its pseudonyms go word by word and ignore case, so
+        # that a query for "varga" still meets a text about "Ilse Varga".
+        self.by_word = False
+        # How many values the vault held at the first signed block.
+        self._settled: int | None = None
 
     def sweep(self, scanned: list[Scanned]) -> list[Scanned]:
         held = self.vault.by_suffix.values()
@@ -38,6 +48,8 @@ class Masking:
 
     def write(self, scanned: Iterable[Scanned]) -> None:
         for slot, text, findings in scanned:
+            if slot.epoch and self._settled is None:
+                self._settled = len(self.vault.by_suffix)
             if not findings:
                 continue
             parts: list[str] = []
@@ -56,9 +68,15 @@ class Masking:
             if edits:
                 shift_annotations(slot.holder.get("annotations"), edits)
 
+    def relax_schemas(self, scanned: Iterable[Scanned]) -> None:
+        slots = [s for s, text, _ in scanned if type(s) is SchemaSlot and may_constrain(text)]
+        # Schemas precede every signed block, so a value found after one must not change them.
+        if slots and (entries := list(self.vault.by_suffix.values())[: self._settled]):
+            Relaxer(entries).relax([slot.holder[slot.key] for slot in slots])
+
     def hash_users(self, users: Iterable[tuple[Any, Any]], *, restorable: bool) -> None:
         for holder, key in users:
-            entry = Entry(holder[key], USER, self.vault.suffix(holder[key], USER), False)
+            entry = Entry(holder[key], USER, self.vault.suffix(holder[key], "user"), False)
             holder[key] = entry.pseudonym
             if restorable:
                 self.vault.hold(entry)
@@ -74,7 +92,11 @@ class Masking:
             )
         if action == "mask":
             return f"[{found.category}]"
-        entry = self.vault.add(unescaped(raw, found.depth), found.category, found.distinctive)
+        value = unescaped(raw, found.depth)
+        if self.by_word:
+            words = _WORD.findall(CASELESS.fold(value)) or [value]
+            return " ".join(f"{found.category}_{self.vault.suffix(w, 'word')}" for w in words)
+        entry = self.vault.add(value, found.category, found.distinctive)
         if raw != entry.value:
             entry.spellings.setdefault(found.depth, raw)
         return found.wire or entry.pseudonym

@@ -8,12 +8,18 @@ from urllib.parse import unquote_to_bytes
 
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.wire.api import objects
+from nymgate_middleware.wire.parts import CACHE_HINTS, MEDIA
 from nymgate_middleware.wire.shape import Json, Shape
 from nymgate_middleware.wire.walk import Slot, Walk
 
 _DATA_URL = re.compile(r"data:([^,;]*)((?:;[\w.=-]+)*),", re.ASCII)
 _CHARSET = re.compile(r";charset=([\w-]+)", re.ASCII | re.IGNORECASE)
 _BINARY_TYPES = ("image/", "audio/", "video/", "application/pdf")
+_PAYLOADS = [
+    name
+    for name in (*MEDIA.fields, "url")
+    if name not in ("type", "detail", "file", "source", *CACHE_HINTS)
+]
 _FILE_PARTS = ("file", "input_file", "document")
 
 
@@ -52,7 +58,9 @@ class RequestWalk(Walk):
         self._in_earlier_turn = outer
 
     def attachment(self, holder: Any, key: Any, shape: Shape) -> bool:
-        if self._open_text_file(holder[key]) or self._allow_media:
+        part = holder[key]
+        # A file that the provider keeps does not leave. The ownership layer checks whose it is.
+        if self._open_text_file(part) or self._allow_media or _payloads(part)[1] == ["file_id"]:
             return True
         if not (self._in_earlier_turn or self.by_tool or self.by_model or shape.by_model):
             raise GatewayError(
@@ -67,8 +75,7 @@ class RequestWalk(Walk):
     def _open_text_file(self, part: Json) -> bool:
         if part.get("type") not in _FILE_PARTS:
             return False
-        holder = next(iter(objects([part.get("file"), part.get("source")])), part)
-        payloads = [k for k in ("file_data", "data", "file_url", "url", "file_id") if holder.get(k)]
+        holder, payloads = _payloads(part)
         if len(payloads) != 1 or type(payload := holder[payloads[0]]) is not str:
             return False
         if url := _DATA_URL.match(payload):
@@ -84,6 +91,14 @@ class RequestWalk(Walk):
                 FileSlot(holder, payloads[0], False, False, self.epoch, None, text=text, head=head)
             )
         return text is not None
+
+
+def _payloads(part: Json) -> tuple[Json, list[str]]:
+    """The object that holds an attachment's content, and the fields that carry any."""
+    nested = objects([part.get("file"), part.get("source")])
+    fields = [name for holder in (part, *nested) for name in _PAYLOADS if holder.get(name)]
+    holder = nested[0] if nested else part
+    return holder, fields if all(name in holder for name in fields) else []
 
 
 def _carries_tool_result(turn: Json) -> bool:

@@ -1,5 +1,6 @@
 """The engine: one for the instance, and an exchange for each request and its answer."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ from nymgate_middleware.redaction.history import History
 from nymgate_middleware.redaction.masking import Masking, Scanned
 from nymgate_middleware.redaction.media import RequestWalk
 from nymgate_middleware.redaction.policy import Policy
-from nymgate_middleware.redaction.scanner import Detector, Origin, Scanner, SpanCache
+from nymgate_middleware.redaction.scanner import Detector, Origin, Scanner, SpanCache, Subject
 from nymgate_middleware.redaction.settings import TenantRedaction
 from nymgate_middleware.redaction.tokens import Vocabularies, decode_tokens
 from nymgate_middleware.redaction.vault import Vault
@@ -79,6 +80,8 @@ class Exchange:
         self._masking = Masking(tenancy.policy, self.vault)
         self.counts = self._masking.counts
         self.changed = False
+        # The anchor of the answer to come.
+        self.anchor = 0
         # The signed blocks of the masked body that we relayed, with the kind that signed each.
         self.signed: dict[Block, str] = {}
 
@@ -112,24 +115,44 @@ class Exchange:
             if any(not found.wire for found in findings)
         }
         kept = [item for item in scanned if item[0].block not in dropped] if dropped else scanned
+        self._masking.by_word = api.embeds
         await offload(size, lambda: self._masking.write(kept))
+        await offload(size, lambda: self._masking.relax_schemas(kept))
         self._masking.hash_users(walk.users, restorable=api.echoes_user)
         if dropped:
             self.redactor.metrics.reasoning_dropped.labels("finding").inc()
             body.update(without(body, {id(block.node) for block in dropped}))
         if walk.removed:
             self.counts["MEDIA"] = walk.removed
-        self.changed = bool(self.counts or walk.users or dropped or decoded)
+        self.changed = bool(self.counts or self.vault.by_suffix or walk.users or dropped or decoded)
 
     async def _scan(self, slots: list[Slot]) -> list[Scanned]:
-        subjects = [(slot.read(), origin_of(slot)) for slot in slots]
+        subjects = self._subjects(slots)
         found = await self.tenancy.scanner.scan(dict.fromkeys(subjects))
         scanned = [
             (slot, subject[0], found[subject])
             for slot, subject in zip(slots, subjects, strict=True)
         ]
-        size = sum(len(text) for text, _ in subjects)
+        size = sum(len(subject[0]) for subject in subjects)
         return await offload(size, lambda: self._masking.sweep(scanned))
+
+    def _subjects(self, slots: list[Slot]) -> list[Subject]:
+        subjects = []
+        said: dict[str, int] = {}
+        latest = ""
+        for slot in slots:
+            text = slot.read()
+            if not slot.by_model:
+                subjects.append((text, Origin.CALLER, 0))
+                if type(slot) is Slot:
+                    latest, said[text] = text, said.get(text, 0) + 1
+                continue
+            if latest:
+                self.anchor, latest = zlib.crc32(latest.encode(), said[latest]), ""
+            subjects.append((text, origin_of(slot), self.anchor))
+        if latest:
+            self.anchor = zlib.crc32(latest.encode(), said[latest])
+        return subjects
 
 
 def origin_of(slot: Slot) -> Origin:

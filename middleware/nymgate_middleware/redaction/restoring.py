@@ -51,7 +51,9 @@ class Restoring:
 
     def note_text(self, wire: str, origin: Origin) -> None:
         for unit in remembered_units(wire, origin):
-            self._exchange.tenancy.scanner.remember(*restored(unit, self.pseudonyms))
+            self._exchange.tenancy.scanner.remember(
+                *restored(unit, self.pseudonyms), self._exchange.anchor
+            )
 
     def note_signed(self, content: str, *, compaction: bool) -> None:
         self._history.remember_signer(

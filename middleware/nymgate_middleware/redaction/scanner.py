@@ -38,11 +38,13 @@ class Origin(IntEnum):
     MODEL_DATA = 2
 
 
-Subject = tuple[str, Origin]
+# A text, who wrote it and, for the model's, an anchor: a checksum of what it answered. The same
+# words may be the answer to two turns, with a pseudonym spelled differently in each.
+Subject = tuple[str, Origin, int]
 Findings = Sequence[Finding]
 
 
-class SpanCache(LRUCache[tuple[bytes, bytes, str, Origin], Findings]):
+class SpanCache(LRUCache[tuple[bytes, bytes, str, Origin, int], Findings]):
     """By the text's digest under its tenant's key, the policy, and the detector's version."""
 
     def __init__(self, max_bytes: int) -> None:
@@ -77,7 +79,7 @@ class Scanner:
         for subject in subjects:
             key = digest(subject[0])
             try:
-                results[subject] = cache[key, policy, version, subject[1]]
+                results[subject] = cache[key, policy, version, subject[1], subject[2]]
             except KeyError:
                 missing[subject] = key
         self._hits.inc(len(results))
@@ -89,29 +91,30 @@ class Scanner:
             if version == self._detector.version:
                 for subject, findings in found.items():
                     if cache.getsizeof(findings) <= cache.maxsize / 4:
-                        cache[missing[subject], policy, version, subject[1]] = findings
+                        cache[missing[subject], policy, version, subject[1], subject[2]] = findings
         return results
 
-    def remember(self, text: str, places: Findings) -> None:
+    def remember(self, text: str, places: Findings, anchor: int) -> None:
         """Note that we sent `text` as an answer, with values restored at `places`."""
         digest, policy = self._history.digest(text), self._policy.fingerprint
-        self._history.remember_answer(digest, Memo(places, policy))
-        self._cache.pop((digest, policy, self._detector.version, Origin.MODEL), None)
+        self._history.remember_answer(digest, anchor, Memo(places, policy))
+        self._cache.pop((digest, policy, self._detector.version, Origin.MODEL, anchor), None)
 
     async def _find(self, subjects: Collection[Subject]) -> dict[Subject, Findings]:
         policy = self._policy
-        units = {s: remembered_units(*s) for s in subjects if s[1] is not Origin.CALLER}
+        units = {s: remembered_units(s[0], s[1]) for s in subjects if s[1] is not Origin.CALLER}
         memos = await self._history.answers(
-            {unit for parts in units.values() for unit in parts}, policy.fingerprint
+            {(unit, s[2]) for s, parts in units.items() for unit in parts}, policy.fingerprint
         )
         results: dict[Subject, Findings] = {}
         layouts: dict[Subject, Layout] = {}
-        size = sum(len(text) for text, _ in subjects)
+        size = sum(len(subject[0]) for subject in subjects)
 
         def lay_out() -> dict[str, str]:
             for subject in subjects:
-                text = subject[0]
-                ours = {unit: memos[unit] for unit in units.get(subject, ()) if unit in memos}
+                text, _, anchor = subject
+                parts = units.get(subject, ())
+                ours = {unit: memos[unit, anchor] for unit in parts if (unit, anchor) in memos}
                 known = {u: m.places for u, m in ours.items() if m.policy == policy.fingerprint}
                 if text in known:
                     results[subject] = known[text]

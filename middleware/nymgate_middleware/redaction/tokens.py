@@ -29,7 +29,7 @@ async def decode_tokens(body: Json, api: Api, vocabularies: Vocabularies | None)
             raise LookupError("no vocabulary is installed")
         # LangChain, which is what sends ids to embed, uses OpenAI's vocabulary for any model.
         texts = await vocabularies.decode(
-            body.get("model", ""), [given] if single else given, guess=api.name == "embeddings"
+            body.get("model", ""), [given] if single else given, guess=api.embeds
         )
     except LookupError as error:
         raise GatewayError(

@@ -61,6 +61,8 @@ class Api:
     default_model = ""
     # Whether the input may be token ids.
     takes_tokens = False
+    # Whether the input becomes vectors, to be compared with those of other calls.
+    embeds = False
     # Whether an answer repeats the request's end-user identifiers.
     echoes_user = False
     # Whether each event of a stream has an `event:` line.

@@ -76,6 +76,7 @@ class Chat(Api):
         messages=_MESSAGE,
         tools=_TOOL,
         tool_choice=_TOOL,
+        response_format=shape(json_schema=FUNCTION),
         functions=FUNCTION,
         function_call=FUNCTION,
         stream_options=shape("include_usage include_obfuscation"),

@@ -14,6 +14,7 @@ from nymgate_middleware.wire.shape import (
     OWN_ID,
     REFERENCE,
     TEXT,
+    TOKEN,
     USER,
     Json,
     OneOf,
@@ -93,7 +94,9 @@ class Messages(Api):
         f"{SAMPLING} max_tokens speed inference_geo",
         messages=shape("role", content=_BLOCK),
         system=_BLOCK,
-        tools=FUNCTION.plus(input_schema=DATA),
+        tools=FUNCTION,
+        output_config=shape("effort", format=FUNCTION),
+        output_format=FUNCTION,
         tool_choice=FUNCTION,
         thinking=shape("budget_tokens display"),
         metadata=shape(user_id=USER),
@@ -102,7 +105,7 @@ class Messages(Api):
         diagnostics=shape(previous_message_id=REFERENCE),
         mcp_servers=shape(authorization_token=CREDENTIAL, name=TEXT),
         resumption=shape("token"),
-        fallback_credit_token=replace(shape("token mode"), bare=CREDENTIAL),
+        fallback_credit_token=replace(shape("token mode"), bare=TOKEN),
     )
     answer = _ANSWER
     event = replace(

@@ -6,6 +6,7 @@ from nymgate_middleware.wire.shape import (
     DATA,
     PAYLOAD,
     REFERENCE,
+    SCHEMA,
     TEXT,
     USER,
     Rule,
@@ -24,7 +25,15 @@ SAMPLING = "model stream temperature top_p top_k seed n service_tier"
 
 # A name stands alone, so that it is masked alike where it is defined, chosen and called.
 FUNCTION = shape(
-    "strict", name=TEXT, description=TEXT, parameters=DATA, arguments=DATA, **CACHE_HINTS
+    "strict",
+    name=TEXT,
+    description=TEXT,
+    parameters=SCHEMA,
+    input_schema=SCHEMA,
+    output_schema=SCHEMA,
+    schema=SCHEMA,
+    arguments=DATA,
+    **CACHE_HINTS,
 )
 
 _SOURCE = replace(

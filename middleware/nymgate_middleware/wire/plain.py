@@ -22,6 +22,7 @@ class Embeddings(Api):
     required = _EmbeddingsRequired
     conversation = "input"
     takes_tokens = True
+    embeds = True
     request = shape("model encoding_format dimensions", input=TEXT, **END_USER)
 
 

@@ -149,6 +149,7 @@ class Responses(Api):
         instructions=TEXT,
         tools=_TOOL,
         tool_choice=_TOOL,
+        text=shape("verbosity", format=FUNCTION),
         reasoning=shape("effort summary"),
         prompt=shape("id version"),
         previous_response_id=REFERENCE,

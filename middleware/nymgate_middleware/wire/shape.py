@@ -16,9 +16,11 @@ class Leaf(Enum):
     TEXT = auto()
     # Text that a program parses, so JSON in it has to stay valid.
     DATA = auto()
+    # A JSON Schema for something that the model writes.
+    SCHEMA = auto()
     # Protocol vocabulary, signatures and numbers: kept, if the value looks the part.
     TOKEN = auto()
-    # A credential that the provider must use: kept.
+    # A credential that the provider must use: kept, unless it holds an email address.
     CREDENTIAL = auto()
     # An end user's identifier: sent as a keyed hash.
     USER = auto()
@@ -30,7 +32,7 @@ class Leaf(Enum):
     PAYLOAD = auto()
 
 
-TEXT, DATA, TOKEN, CREDENTIAL, USER, REFERENCE, OWN_ID, PAYLOAD = Leaf
+TEXT, DATA, SCHEMA, TOKEN, CREDENTIAL, USER, REFERENCE, OWN_ID, PAYLOAD = Leaf
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,7 @@ from nymgate_middleware.wire.shape import (
     OWN_ID,
     PAYLOAD,
     REFERENCE,
+    SCHEMA,
     TEXT,
     TOKEN,
     USER,
@@ -26,6 +27,7 @@ from nymgate_middleware.wire.shape import (
 )
 
 _is_token = re.compile(r"[\w.:/+=|-]*", re.ASCII).fullmatch
+_has_email = re.compile(r"\w@[\w-]+\.\w").search
 _is_payload = re.compile(r"data:.*|[^\s@]*", re.DOTALL).fullmatch
 
 
@@ -91,6 +93,10 @@ class ValueSlot(Slot):
         [self.holder[self.key]] = msgspec.json.decode(text)
 
 
+class SchemaSlot(ValueSlot):
+    __slots__ = ()
+
+
 class RestSlot(Slot):
     """The fields of an object that its shape does not name, as one JSON text."""
 
@@ -135,8 +141,11 @@ class Walk:
                 rule = rule.default.bare if type(rule) is OneOf else rule.bare  # type: ignore[union-attr]
             if node:
                 self._string(holder, key, node, rule)
-        elif node is None or kind is bool or rule is CREDENTIAL:
+        elif node is None or kind is bool:
             pass
+        elif kind is dict and rule is CREDENTIAL:
+            if _has_email(msgspec.json.encode(node).decode()):
+                self.add(ValueSlot, holder, key)
         elif kind is list and rule is not DATA:
             for index in range(len(node)):
                 self.visit(node, index, rule)
@@ -145,7 +154,7 @@ class Walk:
             if shape.stand_in is None or self.attachment(holder, key, shape):
                 self.enter(node, shape)
         elif rule is not TOKEN or kind is dict:
-            self.add(ValueSlot, holder, key)
+            self.add(SchemaSlot if rule is SCHEMA else ValueSlot, holder, key)
 
     def enter(self, node: Json, shape: Shape, skip: str | None = None) -> None:
         outer = self.by_model, self.by_tool, self._block
@@ -179,11 +188,14 @@ class Walk:
         self.by_model, self.by_tool, self._block = outer
 
     def _string(self, holder: Any, key: Any, text: str, rule: Leaf) -> None:
-        if rule is TEXT or rule is DATA:
-            self.add(Slot, holder, key, rule is DATA or self.by_tool)
+        if rule is TEXT or rule is DATA or rule is SCHEMA:
+            self.add(Slot, holder, key, rule is not TEXT or self.by_tool)
         elif rule is USER:
             self.users.append((holder, key))
-        elif rule is not CREDENTIAL:
+        elif rule is CREDENTIAL:
+            if _has_email(text):
+                self.add(Slot, holder, key, False)
+        else:
             if rule is REFERENCE:
                 self.references.append(text)
             elif rule is OWN_ID:
