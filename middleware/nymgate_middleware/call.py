@@ -43,6 +43,8 @@ class Call:
 
     # The attempt under way, and in the end the one that answered.
     candidate: Candidate | None = None
+    # When the first attempt left for a provider, by `time.perf_counter`.
+    sent_at: float | None = None
     credential: str | None = None
     # The `id()` of each signed block that this attempt leaves out.
     withheld: set[int] = field(default_factory=set)

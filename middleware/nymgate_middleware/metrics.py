@@ -12,6 +12,12 @@ class Metrics:
         self.duration = self.histogram(
             "request_duration", "Time from a request's arrival to its last byte.", "route"
         )
+        self.overhead = self.histogram(
+            "overhead", "Time from a request's arrival until it left for a provider."
+        )
+        self.first_token = self.histogram(
+            "first_token", "Time from a request's arrival to its stream's first content."
+        )
         self.redactions = self.counter("redactions", "Values masked.", "category")
         self.span_cache = self.counter("span_cache", "Texts looked up.", "result")
         self.unrestored = self.counter(

@@ -38,7 +38,13 @@ class Observe:
         call = Call(new_request_id(), dict(scope["headers"]), route, resource)
         scope[SCOPE_KEY] = call
 
+        silent = True
+
         async def respond(message: Message) -> None:
+            nonlocal silent
+            if silent and call.answering:
+                silent = False
+                self.metrics.first_token.observe(time.perf_counter() - began)
             if message["type"] == "http.response.start":
                 call.status = message["status"]
                 message["headers"] = [*message["headers"], *call.response_headers.items()]
@@ -55,6 +61,8 @@ class Observe:
             code = refusal.code
             await _refuse(call, scope["path"], refusal, respond)
         finally:
+            if call.sent_at:
+                self.metrics.overhead.observe(call.sent_at - began)
             self._record(call, scope, code, time.perf_counter() - began)
 
     def _unexpected(self, call: Call, error: Exception) -> GatewayError:
