@@ -1,6 +1,7 @@
 """The one object per request that the layers share."""
 
 import secrets
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,6 +53,12 @@ class Call:
     attempts: list[Attempt] = field(default_factory=list)
     translated: bool = False
     usage: Usage | None = None
+    # Awaited before each attempt after the first, once the failed one is in `attempts`.
+    # It raises a GatewayError if a budget cannot bear another.
+    before_attempt: Callable[[], Awaitable[None]] | None = None
+    cache_hit: bool = False
+    # A budget limited the answer's length, which the caller had left open.
+    limit_imposed: bool = False
 
     # The response's status once its headers have gone out, and whether content followed.
     status: int | None = None
