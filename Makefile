@@ -29,3 +29,5 @@ check: setup
 lock:
 	uv pip compile pyproject.toml --quiet --extra dev --universal --python-version 3.11 \
 		--generate-hashes --no-annotate --custom-compile-command "make lock" -o requirements.lock
+	uv pip compile pyproject.toml --quiet --constraint requirements.lock --universal --python-version 3.11 \
+		--generate-hashes --no-annotate --custom-compile-command "make lock" -o requirements-runtime.lock

@@ -7,6 +7,8 @@ import pytest
 from tests.support.gateway import Gateway, Sidecar, merged, provider_config
 from tests.support.provider import Provider
 
+pytest_plugins = ["tests.support.backends"]
+
 
 @pytest.fixture(scope="session")
 def sidecar(tmp_path_factory):
