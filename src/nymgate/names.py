@@ -7,10 +7,12 @@ from functools import lru_cache
 from nymgate.config.errors import ConfigError, suggestion
 from nymgate.config.settings import Settings
 from nymgate.providers.errors import missing_model
+from nymgate.providers.facts import Facts, listed_facts
+from nymgate.providers.library import library_facts
 from nymgate.providers.provider import Provider
 from nymgate.providers.registry import ECHO, Providers
 from nymgate_middleware.errors import GatewayError
-from nymgate_middleware.routing.candidate import Candidate
+from nymgate_middleware.routing.candidate import Candidate, Price
 
 # The name leaves unscanned and is logged, so an unlisted one has to look like a model's.
 _is_model_id = re.compile(r"[\w.:+-]{1,100}(/[\w.:+-]{1,100}){0,4}", re.ASCII).fullmatch
@@ -131,6 +133,13 @@ class Names:
 
     def _new_candidate(self, name: str, model: str, tier: str | None = None) -> Candidate:
         provider = self._providers.by_name[name]
+        facts = listed_facts((self._providers.listings[name].models or {}).get(model, {}))
+        if provider.flavour.local:
+            facts = facts.over(Facts(Price(0)))
+        else:
+            facts = facts.over(
+                library_facts(provider.kind, provider.settings.base_url or "", model)
+            )
         return Candidate(
             name,
             model,
@@ -139,5 +148,7 @@ class Names:
             local=provider.flavour.local,
             restored=provider.kind != ECHO,
             tier=tier,
-            price=self._prices.get(f"{name}/{model}"),
+            price=self._prices.get(f"{name}/{model}") or facts.price,
+            context_window=facts.context_window,
+            max_output=facts.max_output,
         )
