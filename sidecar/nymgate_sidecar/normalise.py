@@ -29,7 +29,7 @@ _UNIT = r"\\{1,2}u"
 _DISGUISES = {
     "path": r"""\\(?<=\b[C-H]:\\)[^\s"']*""",  # in C:\Users\nancy, \n is no line end
     "control": r"\\{1,4}[nrt]",
-    "quoted": r"""\\{1,3}["'/@]""",
+    "quoted": r"""\\{1,3}["'/@_]""",
     "utf16": f"{_UNIT}[dD][89abAB]{_HEX}{{2}}{_UNIT}[dD]{_HEX}{{3}}|{_UNIT}{_HEX}{{4}}",
     "utf8": f"{_BYTE}(?:0[9aAdD]|[2-7]{_HEX}|[c-fC-F]{_HEX}{_TAIL}{{1,3}})",
     "entity": f"&(?:#[0-9]{{2,6}}|#[xX]{_HEX}{{2,5}}|[A-Za-z]{{2,8}});",

@@ -32,7 +32,8 @@ def find(text: str, start: int, end: int) -> Iterator[Span]:
     """Cards within one run of digits."""
     while end - start >= 12 and (match := _SHAPE.search(text, start, end + 2)):
         start = match.start() + 1
-        if _CODE_BEFORE.match(text, match.start()) or _in_hex_table(text, match):
+        in_code = _CODE_BEFORE.match(text, match.start()) and len(match[0]) not in (15, 16)
+        if in_code or _in_hex_table(text, match):
             continue
         # What follows sixteen digits may be the rest of the number, or its expiry or security code.
         ends = [match.end(), match.start("tail")] if match["tail"] else [match.end()]

@@ -18,6 +18,10 @@ _DOMAIN = re.compile(
 _MAILBOX_BACKWARDS = re.compile(
     rf"(?:[{_LETTER}0-9_.+%-]|['’](?=[{_LETTER}]+(?![{_LETTER}]))(?![bfru]\W))*[{_LETTER}0-9_]"
 )
+_SPELLED_OUT = re.compile(
+    r"(?<![\w.-])(?:[\w.-]{1,40}+ dot ){0,3}[\w.-]{1,40}+ at (?!the )(?:[\w-]{1,40}+ dot ){1,3}"
+    r"(?:com|org|net|edu|gov|[a-z]{2})\b"
+)
 # Before the @ of user:password@host.
 _URL_CREDENTIALS = re.compile(r"""://(?:[^\s/:"',;]*|[^\s/:"']*:(?!\d+[/?,])[^\s"']*)$""")
 # icon@2x.png, getty@tty1.service
@@ -25,6 +29,8 @@ _FILE_TYPE = re.compile("png|jpe?g|gif|svg|webp|m?js|css|html|json|ya?ml|txt|tgz
 
 
 def find(text: str) -> Iterator[Span]:
+    if " dot " in text:
+        yield from (Span(*match.span(), "EMAIL") for match in _SPELLED_OUT.finditer(text))
     if not _AT_HINT.search(text):
         return
     for at in _AT.finditer(text):

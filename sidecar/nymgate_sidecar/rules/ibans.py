@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from presidio_analyzer.predefined_recognizers import IbanRecognizer
 from presidio_analyzer.predefined_recognizers.generic.iban_patterns import regex_per_country
+from stdnum import iban
 
 from nymgate_sidecar.rules.labels import label_before
 from nymgate_sidecar.spans import Span
 
-_RECOGNIZER = IbanRecognizer(exact_match=True)
 # Anchored on the check digits, which are quicker to search for than the letters before them.
 _CHECK_DIGITS = re.compile(
     r"\d(?<=(?<![A-Za-z0-9])[A-Za-z]{2}\d)\d(?=((?:[ .-]?[A-Za-z0-9]){11,30}))", re.ASCII
@@ -33,7 +32,8 @@ def _end(text: str, start: int, limit: int) -> int | None:
     compact = ""
     for group in groups:
         compact += group[0].upper()
-        if len(compact) >= _SHORTEST and _RECOGNIZER.validate_result(compact):
+        # Presidio's own check refuses valid Portuguese numbers, among others.
+        if len(compact) >= _SHORTEST and iban.is_valid(compact, check_country=False):
             return group.end()
     if label_before(text, start) == "IBAN":
         # Mistyped, which hides little.

@@ -19,13 +19,11 @@ _DOCUMENTATION = [
     ip_network(block)
     for block in ("192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32")
 ]
-_VERSION_BEFORE = re.compile(
-    r"""(?:[=~<>]=\ ?|\b[A-Z][A-Za-z]+/|[a-z][-_]|(?i:version|\bver|\bv|release|build)\W{1,4}
-    |\([<>=]{1,2}\ |\(\d:|(?i:identifier|oid)\W{1,4})$""",
-    re.VERBOSE,
-)
+_VERSION_WORD = re.compile(r"(?:version|\bver|\bv|release|build|identifier|oid)\W{1,4}$", re.I)
+_PACKAGE_BEFORE = re.compile(r"(?:[=~<>]= ?|\b[A-Z][A-Za-z]+/|[a-z][-_]|\([<>=]{1,2} |\(\d:)$")
+_PEER_BEFORE = re.compile(r"\b(?:from|for|to|via)\W{1,2}$", re.IGNORECASE)
 _VERSION_AFTER = re.compile(r"[-+~][A-Za-z]|-\d{1,2}(?![\d.])|\.(?:dev|post|rc|tar|zip|jar|dist)")
-_PORT = re.compile(r":\d{2,5}\b")
+_PORT = re.compile(r"(?::| port )\d{2,5}\b")
 
 
 def find(text: str) -> Iterator[Span]:
@@ -51,16 +49,22 @@ def _is_public(candidate: str) -> bool:
 
 
 def _is_version(text: str, match: re.Match[str]) -> bool:
+    """Or a section's number, or an object identifier."""
     start, end = match.span()
-    if text.endswith("//", 0, start) or _PORT.match(text, end):
+    before = text[max(0, start - 16) : start]
+    if before.endswith("//") or _PORT.match(text, end):
         return False
-    if _VERSION_BEFORE.search(text, max(0, start - 16), start) or _VERSION_AFTER.match(text, end):
-        return True
     parts = [int(part) for part in match[0].split(".")]
-    if parts[2:] == [0, 0]:
+    if parts[2:] == [0, 0] or _VERSION_WORD.search(before):
         return True
-    # Section numbers and versions are made of small numbers, and few addresses are.
-    if sorted(parts)[-2] < 20 and parts[0] < 20 and len(set(parts)) > 1:
-        label = label_before(text, start)
-        return label == OTHER or (label != "IP" and (max(parts) < 30 or parts[0] < 3))
-    return False
+    if (parts[0] < 30 or 0 in parts) and (
+        _PACKAGE_BEFORE.search(before) or _VERSION_AFTER.match(text, end)
+    ):
+        return True
+    # They are made of small numbers, and few addresses are.
+    if parts[0] > 12 or sorted(parts)[-2] >= 30 or len(set(parts)) == 1:
+        return False
+    label = label_before(text, start)
+    if label == "IP" or (label != OTHER and _PEER_BEFORE.search(before)):
+        return False
+    return label == OTHER or max(parts) < 30 or parts[0] < 3

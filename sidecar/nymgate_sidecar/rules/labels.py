@@ -4,6 +4,8 @@ import re
 
 # The label of order numbers, timestamps, versions and the like.
 OTHER = "OTHER"
+# After a verb such as "call", which announces a phone number less surely than a label does.
+PHONING = "PHONING"
 
 _VOCABULARY = {
     "PHONE": """
@@ -26,7 +28,8 @@ _VOCABULARY = {
     """,
     "IBAN": "iban",
     "GOVID": """
-        ssn ssns social_security social_insurance my_social national_id national_insurance nino
+        ssn ssns social_security social_insurance my_social national_id national_insurance
+        nino ni_number ss
         national_identity national_number identity_card identity_number id_card tax_id taxid
         taxpayer tax_number tax_identification tax_file tin itin sin tfn utr pps ppsn nhs medicare
         passport driver_license drivers_license driver_licence drivers_licence driving_licence
@@ -70,8 +73,10 @@ _VOCABULARY = {
 _LABELS = {word: label for label, words in _VOCABULARY.items() for word in words.split()}
 # Labels in one language and everyday words in another: they count only in capitals, or as keys.
 _ACRONYMS = frozenset({"sin", "tin", "nie", "pan", "rut", "rg", "cpr", "pps", "nss"})
-# These announce a phone number in a sentence, and a counter as a key.
-_PHONING = re.compile(r"call(?:s|ed|ing)?|dial\w*|ring|text(?:ed|s)?|messages?|reach\w*|answer\w*")
+_PHONING_VERB = re.compile(
+    r"call(?:s|ed|ing)?|dial(?:l?ed|ling)?|ring|text(?:ed|s)?"
+    r"|messages?|reach(?:ed)?|answering"
+)
 # Keys that say nothing by themselves, as in {"phone": {"home": ...}}.
 _VAGUE_KEYS = frozenset({"number", "no", "nr", "value", "home", "work", "primary", "main"})
 # A label reaches past another number only over these.
@@ -115,6 +120,6 @@ def _nearest(words: list[str], *, in_sentence: bool) -> str | None:
         word, previous = words[index], words[index - 1] if index else ""
         if label := _LABELS.get(f"{previous}_{word}") or _LABELS.get(word):
             return label
-        if in_sentence and len(words) - index <= 5 and _PHONING.fullmatch(word):
-            return "PHONE"
+        if in_sentence and len(words) - index <= 5 and _PHONING_VERB.fullmatch(word):
+            return PHONING
     return None

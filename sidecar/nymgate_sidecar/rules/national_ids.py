@@ -64,7 +64,7 @@ _LETTERS_BEFORE = re.compile(
 )
 _LABELLED = re.compile(
     r"(?:[A-Z]{1,2}[ -])?[A-Za-z]{0,6}\d[A-Za-z0-9]*"
-    r"(?:[./-][A-Za-z0-9]+| \d[A-Za-z0-9]*| [A-Z]{1,2}\d?\b(?! [a-z]))*",
+    r"(?:[./-][A-Za-z0-9]+| \d[A-Za-z0-9]*| [A-Z](?:[A-Z]\d)?\b(?! [a-z]))*",
     re.ASCII,
 )
 # Dates, years, floats and versions.

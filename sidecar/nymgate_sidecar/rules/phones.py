@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import phonenumbers
 
-from nymgate_sidecar.rules.labels import label_before
+from nymgate_sidecar.rules.labels import PHONING, label_before
 from nymgate_sidecar.spans import Span
 
 _MOST_DIGITS = 15
@@ -37,7 +37,7 @@ _SOMETHING_ELSE = re.compile(
 )
 _NORTH_AMERICAN = re.compile(
     r"(?:(?:00)?1[ .-]?)?"
-    r"(?:\([2-9]\d\d\)[ .-]?\d{3}[ .-]?|[2-9]\d\d[/-]\d{3}-|[2-9]\d\d\.\d{3}\.)\d{4}"
+    r"(?:\([1-9]\d\d\)[ .-]?\d{3}[ .-]?|[1-9]\d\d[/-]\d{3}-|[2-9]\d\d\.\d{3}\.)\d{4}"
 )
 _TRUNK_PREFIXED = re.compile(r"\(?0[1-9]\d{0,4}(?:\W{1,3}\d{2,9}){1,5}")
 # National forms that other numbers share, so the numbering plan has the last word.
@@ -130,7 +130,7 @@ def _is_certain(text: str, start: int, number: str, digits: int) -> bool:
             shape.fullmatch(number) and any(_is_valid(number, region) for region in regions)
             for shape, regions in _NATIONAL
         )
-    return known and label_before(text, start) in ("PHONE", None)
+    return known and label_before(text, start) in ("PHONE", PHONING, None)
 
 
 def _is_likely(text: str, start: int, end: int, digits: int, *, alone: bool) -> bool:
@@ -142,10 +142,27 @@ def _is_likely(text: str, start: int, end: int, digits: int, *, alone: bool) -> 
     label = label_before(text, start)
     if label == "PHONE" or _LABEL_AFTER.match(text, end):
         return digits <= _MOST_DIGITS
-    if label or not alone or not _PROSE_BEFORE.match(text, start):
+    if label == PHONING:
+        return 9 < digits <= 12 if number.isdigit() else not number.endswith(" 000")
+    if label or not alone:
         return False
-    grouped = 8 <= digits <= 12 and _GROUPED.fullmatch(number) and not _THOUSANDS.fullmatch(number)
-    return bool(grouped or _LOCAL.fullmatch(number))
+    if number.isdigit():
+        # A row of contact details, without its header.
+        near = text[max(0, start - 60) : end + 60]
+        return digits == 10 and "@" in near and _is_cell(text, start) and _is_valid(number, "US")
+    return bool(_PROSE_BEFORE.match(text, start)) and _reads_like_a_phone(number, digits)
+
+
+def _is_cell(text: str, start: int) -> bool:
+    return text[max(0, start - 2) : start].rstrip('" ').endswith((",", ";", "\t", "|"))
+
+
+def _reads_like_a_phone(number: str, digits: int) -> bool:
+    if not _GROUPED.fullmatch(number) or _THOUSANDS.fullmatch(number):
+        return _LOCAL.fullmatch(number) is not None
+    groups = [int(group) for group in re.findall(r"\d+", number)]
+    is_series = groups == sorted(groups) and len({len(str(group)) for group in groups}) == 1
+    return 8 <= digits <= 12 and not is_series
 
 
 def _is_valid(number: str, region: str | None) -> bool:

@@ -1,4 +1,4 @@
-"""Cells known by their column, in CSV, tab-separated and Markdown tables."""
+"""Cells known by their column, in CSV, tab-separated and Markdown tables, and in SQL's INSERT."""
 
 import re
 from collections.abc import Iterator
@@ -16,6 +16,9 @@ _HEADER = re.compile(
 )
 _LONGEST_HEADER = 1000
 _CELL = {mark: re.compile(rf'[{mark}] *+(?:"((?:[^"]|"")*+)"|([^{mark}]*+))') for mark in ",;\t|"}
+_SQL_COLUMNS = re.compile(r"""\(([\w\s,"`]{1,1000}+)\)\s{0,16}values""", re.IGNORECASE)
+_SQL_ROW = re.compile(r"[\s,]*+(\((?:'[^']*+'|\([^()]*+\)|[^'()])*+)\)")
+_SQL_CELL = re.compile(r"[(,]\s*+(?:'((?:[^']|'')*+)'|(\d++)|[^,]*+)")
 _WORDS = r"[^\W_][\w ,.'’&#/ºª°-]{1,120}"
 _SHAPES = {
     category: re.compile(shape)
@@ -45,16 +48,32 @@ class Header(NamedTuple):
 def headers(text: str) -> Iterator[Header]:
     """Lines that are all headings, at least one of them telling."""
     for match in _HEADER.finditer(text):
-        # Prose and code put a space after a comma, and exported tables do not.
-        if len(match[0]) <= _LONGEST_HEADER and ", " not in match[0]:
+        arguments = ", " in match[0] and match[0].startswith(" ")
+        if len(match[0]) <= _LONGEST_HEADER and not arguments:
             categories = [_category(cell) for _, cell in _cells(match[0], match[1])]
             if any(categories):
                 yield Header(match[0], match.end(), match[1], categories)
 
 
 def find(text: str) -> Iterator[Span]:
-    if "\n" not in text:
-        return
+    if "\n" in text:
+        yield from _delimited(text)
+    if "VALUES" in text or "values" in text:
+        yield from _inserted(text)
+
+
+def _inserted(text: str) -> Iterator[Span]:
+    for columns in _SQL_COLUMNS.finditer(text):
+        categories = [_category(name.strip(' \n"`')) for name in columns[1].split(",")]
+        position = columns.end()
+        while row := _SQL_ROW.match(text, position):
+            cells = [_content(cell) for cell in _SQL_CELL.finditer(text, *row.span(1))]
+            if len(cells) == len(categories):
+                yield from _row(categories, cells, 0)
+            position = row.end()
+
+
+def _delimited(text: str) -> Iterator[Span]:
     position = 0
     for header in headers(text):
         if header.end < position:
@@ -68,25 +87,27 @@ def find(text: str) -> Iterator[Span]:
             cells = _cells(line, header.delimiter)
             fits = len(cells) == len(header.categories)
             if fits and line.rstrip() != header.line.rstrip():
-                yield from _row(header, cells, position)
+                yield from _row(header.categories, cells, position - 1)
             elif not line.strip() and position > header.end + 2:
                 break
             misfits = 0 if fits else misfits + 1
             position += len(line) + 1
 
 
-def _row(header: Header, cells: list[tuple[int, str]], offset: int) -> Iterator[Span]:
-    for category, (start, value) in zip(header.categories, cells, strict=True):
+def _row(categories: list[str | None], cells: list[tuple[int, str]], offset: int) -> Iterator[Span]:
+    for category, (start, value) in zip(categories, cells, strict=True):
         if category and _SHAPES[category].fullmatch(value) and not is_placeholder(value):
             yield Span(offset + start, offset + start + len(value), category, is_distinctive(value))
 
 
 def _cells(line: str, delimiter: str) -> list[tuple[int, str]]:
-    """Each cell's offset and text. The `csv` module gives no offsets."""
-    return [
-        (cell.start(cell.lastindex or 0) - 1, cell[cell.lastindex or 0].rstrip())
-        for cell in _CELL[delimiter].finditer(delimiter + line)
-    ]
+    """Each cell's offset, counting from 1, and its text. The `csv` module gives no offsets."""
+    return [_content(cell) for cell in _CELL[delimiter].finditer(delimiter + line)]
+
+
+def _content(cell: re.Match[str]) -> tuple[int, str]:
+    group = cell.lastindex
+    return (cell.start(group), cell[group].rstrip()) if group else (0, "")
 
 
 def _category(heading: str) -> str | None:

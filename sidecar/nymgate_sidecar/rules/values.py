@@ -8,7 +8,8 @@ _PLACEHOLDER = re.compile(
     r"""\$\{.* | \$\(.* | \$[A-Z_][A-Z0-9_]* | \$[a-z_]+ | \$\d | \$env:.* | %\w+% | \#\{.*
     | \{\{.* | .*\{[\w.\[\]'"()!:]*\}.* | <.*> | \[[A-Za-z_ ]*\]
     | (?:%(?:\(\w+\))?[srdvq]\W?)+ | @\w+@
-    | (?:env|file|vault|op|secret|arn):\S+ | !\w+ | __\w+__ | \W* | [\w-]*(?:\*{3}|\.{3}|…|•{3}).*
+    | (?:env|file|vault|op|secret|arn):\S+ | ![A-Za-z_]+ | __\w+__
+    | \W* | [\w-]*(?:\*{3}|\.{3}|…|•{3}).*
     | (?i:
         (?:\w+[-_])*x{3,}(?:[-_]x+)* | (?:\w{2,4}[-_])?(?:your|insert|enter|replace|put)[-_ ].*
       | .*[-_ ]here | your(?:api|pass|secret|token|key)[a-z]*
@@ -20,7 +21,7 @@ _PLACEHOLDER = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _WORDS = re.compile(
-    r"(?:(?:[a-z]{2,}+|[A-Z][a-z]{2,}+|[A-Z]{2,}(?![a-z]))\d{0,3}+[-_./: ]{0,2}+)++"
+    r"(?:(?:[A-Z]?[a-z]{2,15}+(?![a-z])|[A-Z]{2,}(?![a-z]))\d{0,3}+[-_./: ]{0,2}+)++"
 )
 
 

@@ -20,11 +20,11 @@ def line(text, start, end, category, **fields):
 
 
 def test_figures_and_misses(tmp_path):
-    lines = [line("an a@b.example", 3, 14, "EMAIL", language="de"), "", line("no 12", 3, 5, "SSN")]
+    lines = [line("an a@b.example", 3, 14, "EMAIL", language="de"), "", line("it is", 3, 5, "SSN")]
     report = json.loads(run_eval(tmp_path, "\ufeff" + "\r\n".join(lines)).stdout)
     assert report["total"]["recall"] == report["casings"]["upper case"]["recall"] == 0.5
     assert report["categories"]["EMAIL"]["recall"] == report["languages"]["de"]["recall"] == 1
-    assert report["misses"] == [{"origin": "labels.jsonl:3", "category": "GOVID", "value": "12"}]
+    assert report["misses"] == [{"origin": "labels.jsonl:3", "category": "GOVID", "value": "is"}]
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ EMAILS = r"""
     ⟦josé.muñoz@correo.es⟧ 请联系⟦li@example.cn⟧谢谢
     ⟦ilse [at] example [dot] com⟧
     https://example.com:8443/confirm?to=⟦ilse@example.com⟧&step=2
+    ⟦ilse dot varga at example dot com⟧ or ⟦ilse\_v@example.com⟧
     ids=1,⟦a@example.com⟧,⟦b@example.com⟧;
     send(b'⟦ilse@example.com⟧', f'⟦ana@example.com⟧')
 """
@@ -33,6 +34,7 @@ PHONES = r"""
     Apt 12 ⟦415-555-0132⟧ 9am
     tel:⟦+1-415-555-0132⟧ (⟦415-555-0132⟧)
     Phone:⟦415-555-0132⟧, Tel.⟦0171 2345678⟧, Ilse-⟦415-555-0132⟧, #⟦415-555-0132⟧
+    ⟦123-456-7890⟧; they are not answering at ⟦78 651 450⟧
     I am on ⟦555-0132⟧ today
 """
 CARDS = r"""
@@ -48,6 +50,7 @@ IBANS = r"""
     ⟦DE89 3704 0044 0532 0130 00⟧ 2 days from today
     ⟦gb82west12345698765432⟧, ⟦NL91 ABNA 0417 1643 00⟧ BIC ABNANL2A
     ⟦FR14 2004 1010 0505 0001 3M02 606⟧ ⟦BE68 5390 0754 7034⟧ from
+    ⟦PT50 0002 0123 1234 5678 9015 4⟧, ⟦NO9386011117947⟧
     IBAN: ⟦DE88 3704 0044 0532 0130 00⟧ please
 """
 NATIONAL_IDS = r"""
@@ -64,6 +67,7 @@ IPS = r"""
     from ⟦93.184.216.34⟧:443, ⟦8.8.8.8⟧ and ⟦203.0.113.7⟧.
     ⟦2606:2800:220:1:248:1893:25c8:1946⟧ [⟦2a00:1450:4001::200e⟧]:80 ::ffff:⟦93.184.216.34⟧
     ⟦81.2.69.142⟧ - - [02/Jan/2026:09:14:02 +0000] "GET / HTTP/1.1" 200 5120
+    invalid user from ⟦5.9.10.11⟧ port 22, client-⟦54.12.33.4⟧, TCP/⟦54.12.33.4⟧
     the server's IP is ⟦1.2.3.4⟧
     if ip == "⟦93.184.216.34⟧": GET /hosts/⟦93.184.216.34⟧
 """
@@ -81,6 +85,7 @@ UNCHANGED = r"""
     00 01 02 03 04 05 06 07 08 09 10 11, aa:bb:cc:dd:ee:ff, a[100::2], std::vector
     git@github.com:org/repo.git icon@2x.png react@18.2.0 @app.route getty@tty1.service
     ssh://deploy@build.example.com/repo x@w.transpose()
+    the answer is 3628800, we reached 10000000 users, scores were 12 15 18 20
     function call took 12345678 ns
     EMAIL_k3x9q2mf PHONE_41555501 ssn: GOVID_12345678 password=SECRET_k3x9q2mf
 """

@@ -16,6 +16,9 @@ BY_COLUMN = """
     Fix this:⏎id,phone,ssn,password⏎4410273,⟦4155550132⟧,⟦219099999⟧,⟦swordfish⟧⏎4410274,,n/a,
     id;Telefon;Notiz⏎4410273;"⟦15123456789⟧";"a;b"⏎⏎4410273;4410274;4410275
     | User | Password |⏎|---|---|⏎| app | ⟦swordfish⟧ |⏎| ops | ⟦letmein⟧ |
+    name, phone⏎Ilse, ⟦4155550132⟧
+    Ilse,⟦ilse@example.com⟧,⟦4155550132⟧
+    INSERT INTO u (id, at, password) VALUES (4410273, now(), '⟦swordfish⟧'), (2, 'a,b', NULL);
     test,pass,fail⏎login,120,300
 """
 

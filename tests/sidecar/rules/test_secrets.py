@@ -56,6 +56,12 @@ FOUND = r"""
     Mein Passwort lautet ⟦Sommer24⟧. Mon mot de passe est ⟦soleil⟧.
     Mi contraseña es ⟦gato123⟧, la mia password è ⟦gatto⟧, minha senha é ⟦gato123⟧
     mijn wachtwoord is ⟦fiets123⟧
+    DB_PASSWORD: ⟦superSecretPass⟧⏎redis_password: ⟦super_secret⟧⏎api_key: ⟦mysecretkey⟧
+    password: >-⏎  ⟦hunter2⟧⏎PASSWORD_ADMIN=⟦hunter2⟧⏎PASSWORD_HASHER=bcrypt
+    Password: ⟦Swordfish⟧, username: app
+    my password is ⟦correct horse battery staple⟧.
+    ⟦hunter2⟧ is my password, and the credentials are admin / ⟦Hunter2!⟧
+    mongodb+srv://app:⟦p@ss/w0rd⟧@cluster0.example.net/db
     PASSWORD=⟦ADMIN_hunter22⟧
 """
 UNCHANGED = r"""
@@ -72,6 +78,8 @@ UNCHANGED = r"""
     {"password": {"type": "string", "description": "The password of the user"}}
     {"password": "Enter your password", "next_page_token": "a8f3k2m9a8f3k2m9"}
     password: The password that opens the vault.
+    create({⏎  password: hashedPassword⏎})⏎class Login:⏎  password: SecretStr⏎
+    My password is being rejected every single time.
     if password == other or token != "EOF": pass
     My password is incorrect. The password is too short. My password is not working.
     The password is 12 characters long, and the secret is patience.
