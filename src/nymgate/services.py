@@ -11,8 +11,6 @@ from nymgate.config.settings import Settings
 from nymgate.detector.client import SidecarClient
 from nymgate.detector.connection import Address, connected
 from nymgate.detector.supervisor import Supervisor
-from nymgate.events.log import EventLog
-from nymgate.events.service import event_log
 from nymgate.names import Names
 from nymgate.providers.listing import PROBE_CACHE_SECONDS
 from nymgate.providers.registry import Providers
@@ -37,7 +35,6 @@ class Services:
     settings: Settings
     metrics: Metrics
     store: Store
-    events: EventLog
     directory: Directory
     records: StoredRecords
     providers: Providers
@@ -65,7 +62,6 @@ async def running(
         fixed_keys = _fixed_keys(settings)
 
         store = stack.enter_context(contextlib.closing(Store(settings)))
-        events = await enter(event_log(settings, store.database))
         redis = await enter(shared_redis(settings.storage))
         directory = Directory(store.database, store.revision, store.tenants, store.keys, fixed_keys)
         await enter(repeating(revision.POLL_SECONDS, store.revision.poll))
@@ -88,7 +84,6 @@ async def running(
             settings=settings,
             metrics=metrics,
             store=store,
-            events=events,
             directory=directory,
             records=stored,
             providers=providers,

@@ -6,7 +6,6 @@ import msgspec
 
 from nymgate.config.section import Count, Seconds, Section
 from nymgate.config.server import ServerSettings
-from nymgate.events.settings import EventSettings, WebhookSettings
 from nymgate.providers.settings import ProviderSettings, Tier
 from nymgate.storage.settings import StorageSettings
 from nymgate_middleware.redaction.settings import Category, InstanceRedaction
@@ -29,8 +28,6 @@ class Settings(Section):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     server: ServerSettings = msgspec.field(default_factory=ServerSettings)
     storage: StorageSettings = msgspec.field(default_factory=StorageSettings)
-    events: EventSettings = msgspec.field(default_factory=EventSettings)
-    webhooks: WebhookSettings = msgspec.field(default_factory=WebhookSettings)
     providers: dict[str, ProviderSettings] = {}
     prices: dict[str, Price] = {}
     tiers: dict[Tier, list[str]] = {}
