@@ -7,6 +7,7 @@ from nymgate.own_routes import PLANES, OwnRoutes
 from nymgate.proxy import Proxy
 from nymgate.services import Services
 from nymgate_middleware.auth import Auth
+from nymgate_middleware.drain import Drain
 from nymgate_middleware.intake import Intake
 from nymgate_middleware.observe import Observe
 from nymgate_middleware.ownership import Ownership
@@ -19,6 +20,7 @@ def stack(services: Services) -> list[Layer]:
     """Outermost first."""
     return [
         Layer(Observe, services.metrics),
+        Layer(Drain, services.open_requests),
         Layer(Auth, services.directory, PLANES),
         Layer(Intake),
         Layer(OwnRoutes, services),  # only calls for a provider go further

@@ -20,6 +20,7 @@ from nymgate.storage.records import StoredRecords
 from nymgate.storage.redis import shared_redis
 from nymgate.storage.store import Store
 from nymgate.vocabularies import Tiktoken
+from nymgate_middleware.drain import OpenRequests
 from nymgate_middleware.identity import Identity
 from nymgate_middleware.metrics import Metrics
 from nymgate_middleware.own_calls import OwnCalls
@@ -43,7 +44,11 @@ class Services:
     redactor: Redactor
     redis: "Redis | None"
     own_calls: OwnCalls = field(default_factory=OwnCalls)
-    draining: bool = False
+    open_requests: OpenRequests = field(default_factory=OpenRequests)
+
+    @property
+    def draining(self) -> bool:
+        return self.open_requests.draining
 
 
 @contextlib.asynccontextmanager
