@@ -1,7 +1,10 @@
 """A place to mask, and how overlapping places become one."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
+
+_WORDS = re.compile(r"[^\W_](?:.*[^\W_])?", re.DOTALL)
 
 
 class Finding(NamedTuple):
@@ -18,6 +21,13 @@ class Finding(NamedTuple):
     number: bool = False
     # In an answer of our own: the pseudonym that stood here, as the model spelled it.
     wire: str = ""
+
+    def part(self, text: str, start: int, end: int) -> list["Finding"]:
+        """What of it lies in that range, less the punctuation at either end, if anything."""
+        words = _WORDS.search(text, start, end)
+        if not words:
+            return []
+        return [self._replace(start=words.start(), end=words.end(), distinctive=False)]
 
 
 def merged(findings: Iterable[Finding], strictness: Callable[[str], int]) -> list[Finding]:

@@ -1,7 +1,7 @@
 """Cuts a text into the pieces to scan, and puts their findings back without breaking its JSON."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
@@ -19,7 +19,6 @@ from nymgate_middleware.redaction.jsontext import (
 
 _NUMBER = re.compile(r"-?\d[\d.eE+-]*")
 _NUMBER_CHARACTERS = frozenset("0123456789.eE+-")
-_WORDS = re.compile(r"\w(?:.*\w)?", re.DOTALL)
 _MAX_LABEL = 64
 
 Known = Mapping[str, Sequence[Finding]]
@@ -74,25 +73,28 @@ class Layout:
 
     def _fit(self, found: Finding, blanked: set[int]) -> Iterator[Finding]:
         """`found`, cut so that no part of it crosses a string's quotes."""
+        first = bisect_left(self._ends, found.start)
+        past = bisect_right(self._starts, found.end)
+        if first >= past and not self._is_json:
+            yield found
+            return
         at = found.start
-        for index in range(bisect_right(self._ends, at), len(self._strings)):
-            start, end = self._strings[index]
-            if start >= found.end:
-                break
+        for start, end in self._strings[first:past]:
             if start <= found.start and found.end <= end and start not in blanked:
                 yield found._replace(depth=1)
                 return
             yield from self._between(found, at, start - 1)
             passed_key = start > found.start and end < found.end and is_key(self._text, end)
             if start not in blanked and not passed_key:
-                yield from self._part(found._replace(depth=1), max(at, start), min(end, found.end))
+                yield from found._replace(depth=1).part(
+                    self._text, max(at, start), min(end, found.end)
+                )
             at = end
         yield from self._between(found, at, found.end)
 
     def _between(self, found: Finding, start: int, end: int) -> Iterator[Finding]:
         if not self._is_json:
-            whole = (start, end) == (found.start, found.end)
-            yield from [found] if whole else self._part(found, start, end)
+            yield from found.part(self._text, start, end)
             return
         text = self._text
         if start < end:
@@ -104,9 +106,9 @@ class Layout:
             yield found._replace(start=number.start(), end=number.end(), number=True)
             start = number.end()
 
-    def _part(self, found: Finding, start: int, end: int) -> Iterator[Finding]:
-        if words := _WORDS.search(self._text, start, end):
-            yield found._replace(start=words.start(), end=words.end(), distinctive=False)
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [start for start, _ in self._strings]
 
     @cached_property
     def _ends(self) -> list[int]:

@@ -140,13 +140,11 @@ class Policy:
         for found in findings:
             index, start = bisect_right(ends, found.start), found.start
             while index < len(kept) and kept[index][0] < found.end:
-                parts.append(found._replace(start=start, end=kept[index][0], distinctive=False))
+                parts += found.part(text, start, kept[index][0])
                 start = kept[index][1]
                 index += 1
-            parts.append(
-                found._replace(start=start, distinctive=False) if start > found.start else found
-            )
-        return [part for part in parts if any(map(str.isalnum, text[part.start : part.end]))]
+            parts += [found] if start == found.start else found.part(text, start, found.end)
+        return parts
 
     def _add(self, settings: TenantRedaction) -> None:
         if settings.profile == "off" and (
