@@ -70,7 +70,10 @@ async def running(
         redis = await enter(shared_redis(settings.storage))
         directory = Directory(store.database, store.revision, store.tenants, store.keys, fixed_keys)
         await enter(repeating(revision.POLL_SECONDS, store.revision.poll))
-        stored = StoredRecords(store.database, settings.storage.record_days)
+        await enter(repeating(0, directory.reload))
+        stored = StoredRecords(
+            store.database, settings.storage.record_days, shared=redis is not None
+        )
         stack.push_async_callback(stored.flush)
         await enter(repeating(records.FLUSH_SECONDS, stored.write))
         await enter(repeating(records.PURGE_SECONDS, stored.purge))

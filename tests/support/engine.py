@@ -34,7 +34,9 @@ class Literals:
 
 
 class MemoryRecords(dict):
-    async def get(self, keys):
+    shared = False
+
+    async def get(self, keys, changing=False):
         return {key: self[key] for key in keys if key in self}
 
     def put(self, tenant, key, value):

@@ -30,6 +30,7 @@ class History:
     def __init__(self, records: Records, keyring: Keyring, tenant: str) -> None:
         self.digest = keyring.digester("text", tenant)
         self.flush = records.flush
+        self.shared = records.shared
         self._records = records
         self._keyring = keyring
         self._tenant = tenant
@@ -70,7 +71,9 @@ class History:
         self._records.put(self._tenant, b"l" + self.digest(state), vault_key)
 
     async def reopen(self, states: Iterable[str], vault: Vault) -> None:
-        links = await self._records.get([b"l" + self.digest(state) for state in states])
+        links = await self._records.get(
+            [b"l" + self.digest(state) for state in states], changing=True
+        )
         sealed = await self._records.get({key for key in links.values() if key})
         for key in sorted(sealed):
             vault.load(self._keyring.open(sealed[key], key))

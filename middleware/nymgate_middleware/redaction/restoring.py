@@ -51,9 +51,10 @@ class Restoring:
 
     def note_text(self, wire: str, origin: Origin) -> None:
         for unit in remembered_units(wire, origin):
-            self._exchange.tenancy.scanner.remember(
-                *restored(unit, self.pseudonyms), self._exchange.anchor
-            )
+            text, places = restored(unit, self.pseudonyms)
+            self._exchange.tenancy.scanner.remember(text, places, self._exchange.anchor)
+            if places and self._history.shared:
+                self._unsaved = True  # the next turn may reach another process
 
     def note_signed(self, content: str, *, compaction: bool) -> None:
         self._history.remember_signer(

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from nymgate.cli import keys, tenants
+from nymgate.cli.backup import backup, restore
 from nymgate.cli.check import check
 from nymgate.cli.evaluate import evaluate
 from nymgate.cli.preview import preview
@@ -21,7 +22,7 @@ app = typer.Typer(
     # They would print local variables, and so prompts and keys.
     pretty_exceptions_enable=False,
 )
-for command in (serve, check, preview, sidecar, scrub):
+for command in (serve, check, preview, sidecar, scrub, backup, restore):
     app.command()(command)
 app.command("eval")(evaluate)
 app.add_typer(keys.app, name="keys")

@@ -1,5 +1,8 @@
 """Finds who holds a key, without reading the store once the key is known."""
 
+import asyncio
+import itertools
+
 import sqlalchemy as sa
 from cachetools import LRUCache
 
@@ -10,6 +13,8 @@ from nymgate.storage.tenants import Tenants
 from nymgate_middleware.identity import Identity
 
 _KEYS_KEPT = 200_000
+_KEYS_RELOADED = 5_000
+_RELOADED_AT_ONCE = 50
 _OURS = tuple(prefix.encode() for prefix in PREFIXES.values())
 
 
@@ -29,7 +34,9 @@ class Directory:
         self._keys = keys
         self._fixed = {digest_of(secret.encode()): identity for secret, identity in fixed.items()}
         self._known: LRUCache[bytes, Identity] = LRUCache(_KEYS_KEPT)
-        revision.on_change(self._known.clear)
+        self._forgotten: set[bytes] = set()
+        self._changed = asyncio.Event()
+        revision.on_change(self._forget)
 
     async def identify(self, secret: bytes) -> Identity | None:
         digest = digest_of(secret)
@@ -41,6 +48,27 @@ class Directory:
         if identity and generation == self._revision.generation:
             self._known[digest] = identity
         return identity
+
+    async def reload(self) -> None:
+        """Waits for a change, and reads the keys in use again, so that they outlast an outage."""
+        await self._changed.wait()
+        self._changed.clear()
+        while batch := list(itertools.islice(self._forgotten, _RELOADED_AT_ONCE)):
+            await self._reload(batch)
+
+    async def _reload(self, digests: list[bytes]) -> None:
+        generation = self._revision.generation
+        found = await self._database.run(lambda db: {d: self._read(db, d) for d in digests})
+        if generation == self._revision.generation:
+            self._forgotten.difference_update(digests)
+            self._known.update({digest: identity for digest, identity in found.items() if identity})
+
+    def _forget(self) -> None:
+        while len(self._known) > _KEYS_RELOADED:
+            self._known.popitem()
+        self._forgotten.update(self._known)
+        self._known.clear()
+        self._changed.set()
 
     def _read(self, db: sa.Connection, digest: bytes) -> Identity | None:
         if not (key := self._keys.read(db, digest)):
