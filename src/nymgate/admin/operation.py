@@ -2,15 +2,17 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from nymgate.audit.subject import Subject
 from nymgate.handlers import body_of, identity_of, json_response, services_of
 from nymgate.services import Services
+from nymgate.storage.latest import NewestFirst
 from nymgate.storage.pages import Cursor
 from nymgate.storage.tenants import Tenant, no_such_tenant
 from nymgate_middleware.errors import GatewayError
@@ -18,6 +20,8 @@ from nymgate_middleware.identity import Identity
 from nymgate_middleware.validation import validated
 
 MOUNT = "/admin/v1"
+# Where in the scope the audit layer waits to be told what a write was made to.
+SUBJECT_KEY = "nymgate.subject"
 
 _STATUS = {"POST": 201, "DELETE": 204}
 
@@ -29,6 +33,14 @@ class Paging(msgspec.Struct):
     @property
     def cursor(self) -> Cursor:
         return Cursor(self.limit, self.after)
+
+
+class LogPaging(Paging):
+    order: Literal["desc", "asc"] = "desc"
+
+    @property
+    def cursor(self) -> Cursor:
+        return (NewestFirst if self.order == "desc" else Cursor)(self.limit, self.after)
 
 
 @dataclass(slots=True)
@@ -70,9 +82,11 @@ class Operation(Route):
 
     async def _respond(self, request: Request) -> Response:
         services, identity = services_of(request), identity_of(request)
+        subject = request.scope.get(SUBJECT_KEY) or Subject()
         tenant = None
         if "tenant" in request.path_params:
             tenant = await services.store.tenants.get(request.path_params["tenant"])
+            subject.tenant_id = tenant.id
             if not identity.root and tenant.id != identity.tenant:
                 raise no_such_tenant()
         if self.root and not identity.root:
@@ -87,6 +101,7 @@ class Operation(Route):
         result = await self.handler(
             Admin(services, identity, request.path_params, tenant), **arguments
         )
+        subject.take_from(result)
         return (
             Response(status_code=204) if self.status == 204 else json_response(result, self.status)
         )

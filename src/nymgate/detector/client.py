@@ -8,6 +8,7 @@ import httpx
 import msgspec
 import structlog
 
+from nymgate.detector.outages import Outages
 from nymgate.transport import transport_for
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.redaction.finding import Finding
@@ -35,6 +36,7 @@ class SidecarClient:
         # False while no policy has needed a detector.
         self.in_use = in_use
         self.healthy = False
+        self.outages = Outages()
         base = str(url).rstrip("/")
         self._detect_url = httpx.URL(f"{base}/v1/detect")
         self._health_url = httpx.URL(f"{base}/healthz")
@@ -55,11 +57,13 @@ class SidecarClient:
             answer = _checked(raw, texts, categories)
         except _Unavailable as reason:
             structlog.get_logger().warning("the detector failed", reason=str(reason))
+            self.outages.failed(str(reason), overloaded=str(reason) == _STATUS_REASONS[503])
             raise GatewayError(
                 "redaction_unavailable",
                 f"The detector {reason}, so nothing was sent to a provider. Try again shortly.",
             ) from None
         self.version = answer.version
+        self.outages.answered()
         return [[Finding(*span) for span in spans] for spans in answer.spans]
 
     async def probe(self) -> bool:
@@ -73,6 +77,7 @@ class SidecarClient:
             self.healthy = True
         except (_Unavailable, ValueError):
             self.healthy = False
+        self.outages.probed(self.healthy)
         return self.healthy
 
     async def aclose(self) -> None:

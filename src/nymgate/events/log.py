@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 import sqlalchemy as sa
@@ -17,7 +17,7 @@ from nymgate.storage.database import Database
 from nymgate.storage.pages import Cursor, Page, new_id
 from nymgate.storage.schema import meta
 
-TYPES = (
+EventType = Literal[
     "quota.threshold_crossed",
     "quota.hard_cap_reached",
     "breaker.opened",
@@ -29,7 +29,8 @@ TYPES = (
     "debug_capture.enabled",
     "debug_capture.disabled",
     "redaction.unavailable",
-)
+]
+TYPES: tuple[str, ...] = get_args(EventType)
 
 # The fields in which two replicas may differ about one transition.
 _DETAILS = frozenset({"used", "reason", "failure", "failures", "status", "retry_in"})
@@ -50,6 +51,7 @@ class Event(msgspec.Struct, kw_only=True):
 
 @dataclass(frozen=True, slots=True)
 class _Transition:
+    id: str
     tenant: str | None
     kind: str
     data: dict[str, Any]
@@ -71,11 +73,12 @@ class EventLog:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.backlog = Backlog(database, self._write, _MAX_UNWRITTEN)
-        # The events that stand for a transition which this process has reported.
-        self._reported: LRUCache[str, bool] = LRUCache(_MAX_UNWRITTEN)
+        # Each event that stands for a transition of this process, with that transition's id.
+        self._reported: LRUCache[str, str] = LRUCache(_MAX_UNWRITTEN)
 
     def emit(self, tenant: str | None, kind: str, data: dict[str, Any]) -> None:
-        self.backlog.add(_Transition(tenant or None, kind, dict(data), int(time.time())))
+        now = int(time.time())
+        self.backlog.add(_Transition(new_id("evt"), tenant or None, kind, dict(data), now))
 
     async def list(self, tenant: str, cursor: Cursor, kind: str | None = None) -> Page[Event]:
         await self.backlog.flush()
@@ -92,20 +95,25 @@ class EventLog:
         turn = self._database.insert(meta).values(name="events", value="")
         db.execute(turn.on_conflict_do_update(index_elements=["name"], set_={"value": ""}))
         for transition in batch:
-            self._reported[self._echoed(db, transition) or _append(db, transition)] = True
+            # A batch comes again if the store went away while committing it.
+            if not db.scalar(sa.select(events.c.id).filter_by(id=transition.id)):
+                event_id = self._echoed(db, transition) or _append(db, transition)
+                self._reported[event_id] = transition.id
 
     def _echoed(self, db: sa.Connection, transition: _Transition) -> str | None:
         """The event under which another process has reported the same transition."""
         query = sa.select(events).where(events.c.subject == transition.subject())
         last = db.execute(query.order_by(events.c.id.desc()).limit(1)).first()
-        if last is None or last.type != transition.kind or last.id in self._reported:
+        if last is None or last.type != transition.kind:
+            return None
+        if self._reported.get(last.id, transition.id) != transition.id:
             return None
         age = transition.at - last.created_at
         return last.id if age < _ECHO_SECONDS.get(transition.family, _USUAL_ECHO_SECONDS) else None
 
 
 def _append(db: sa.Connection, transition: _Transition) -> str:
-    event_id = new_id("evt")
+    event_id = transition.id
     db.execute(
         events.insert().values(
             id=event_id,

@@ -1,5 +1,7 @@
 """The `[events]` and `[webhooks]` tables."""
 
+import msgspec
+
 from nymgate.config.section import Count, Seconds, Section
 
 
@@ -12,4 +14,6 @@ class WebhookSettings(Section):
     allow: list[str] = []
     timeout: Seconds = 15
     # The waits between attempts, in seconds.
-    retry_after: list[Seconds] = [1, 5, 30, 120, 600, 1800, 7200, 18_000, 36_000, 86_400]
+    retry_after: list[Seconds] = msgspec.field(
+        default_factory=lambda: [1, 5, 30, 120, 600, 1800, 7200, 18_000, 36_000, 86_400]
+    )

@@ -70,3 +70,13 @@ async def purge(database: Database, table: sa.Table, expired: sa.ColumnElement[b
     delete = table.delete().where(table.c.id.in_(some))
     while await database.run(lambda db: db.execute(delete).rowcount):
         pass
+
+
+def beyond_newest(
+    table: sa.Table, among: sa.ColumnElement[bool], count: int
+) -> sa.ColumnElement[bool]:
+    """Holds for the rows of `among` but its newest `count`."""
+    newest_lost = sa.select(table.c.id).where(among).order_by(table.c.id.desc())
+    return among & (
+        table.c.id <= newest_lost.offset(count).limit(1).correlate(None).scalar_subquery()
+    )

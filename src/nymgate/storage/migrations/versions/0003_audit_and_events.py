@@ -1,4 +1,4 @@
-"""The audit log, events, webhooks and captures."""
+"""The audit log, events, webhooks, captures and cache flushes."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -13,7 +13,9 @@ def upgrade() -> None:
         sa.Column("id", sa.String, primary_key=True),
         sa.Column("created_at", sa.BigInteger, nullable=False, index=True),
         sa.Column("tenant_id", sa.String),
+        sa.Column("outsider", sa.Boolean, nullable=False),
         sa.Column("entry", sa.JSON, nullable=False),
+        sa.Index("audit_by_outsider", "outsider", "id"),
         sa.Index("audit_by_tenant", "tenant_id", "id"),
     )
     op.create_table(
@@ -51,6 +53,11 @@ def upgrade() -> None:
         sa.Column("expires_at", sa.BigInteger, nullable=False, index=True),
         sa.Column("content", sa.LargeBinary, nullable=False),
         sa.Index("captures_by_tenant", "tenant_id", "id"),
+    )
+    op.create_table(
+        "cache_flushes",
+        sa.Column("tenant_id", sa.String, _part_of("tenants"), primary_key=True),
+        sa.Column("mark", sa.String, nullable=False),
     )
 
 
