@@ -1,0 +1,1 @@
+"""Checks JSON against callers' schemas, in processes apart from the gateway's."""
