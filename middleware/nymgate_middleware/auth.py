@@ -32,7 +32,8 @@ class Auth:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and (planes := self._planes(scope)):
             call = call_of(scope)
-            call.identity = await self._identify(call.headers, planes)
+            call.identity = await self._identify(call.headers)
+            _admit(call.identity, planes)
         await self.app(scope, receive, send)
 
     def _planes(self, scope: Scope) -> tuple[Plane, ...]:
@@ -45,23 +46,24 @@ class Auth:
             "not_supported", "There is no such route. An OpenAI client's base URL ends in /v1."
         )
 
-    async def _identify(self, headers: dict[bytes, bytes], planes: tuple[Plane, ...]) -> Identity:
+    async def _identify(self, headers: dict[bytes, bytes]) -> Identity:
         # A client may send its old provider key in one header and ours in another.
         for secret in _offered(headers):
             identity = await self.keys.identify(secret)
             if identity and (identity.expires_at is None or identity.expires_at > time.time()):
-                break
-        else:
-            raise GatewayError(
-                "invalid_api_key",
-                "The API key is missing, unknown, revoked or expired. "
-                "Send a Nymgate key as `Authorization: Bearer`.",
-            )
-        if identity.plane not in planes:
-            raise GatewayError("wrong_plane", f"This route needs {_KEY_HINTS[planes[0]]}.")
-        if identity.suspended:
-            raise GatewayError("insufficient_scope", "This tenant is suspended.")
-        return identity
+                return identity
+        raise GatewayError(
+            "invalid_api_key",
+            "The API key is missing, unknown, revoked or expired. "
+            "Send a Nymgate key as `Authorization: Bearer`.",
+        )
+
+
+def _admit(identity: Identity, planes: tuple[Plane, ...]) -> None:
+    if identity.plane not in planes:
+        raise GatewayError("wrong_plane", f"This route needs {_KEY_HINTS[planes[0]]}.")
+    if identity.suspended:
+        raise GatewayError("insufficient_scope", "This tenant is suspended.")
 
 
 def _offered(headers: dict[bytes, bytes]) -> Collection[bytes]:

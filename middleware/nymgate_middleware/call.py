@@ -35,6 +35,8 @@ class Call:
     # The body as it came. A layer that changes `body` sets this to None.
     raw: bytes | None = None
     size: int = 0
+    # Whether the body has been through the detector, and so may be kept.
+    redacted: bool = False
 
     candidates: tuple[Candidate, ...] = ()
     # The reference to the only provider key that may be used, for a follow-up to stored state.

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from nymgate_middleware.redaction.settings import TenantRedaction
+from nymgate_middleware.switches import TenantCache, TenantCapture
 
 Plane = Literal["data", "admin", "metrics"]
 
@@ -21,6 +22,8 @@ class Identity:
     models: tuple[str, ...] | None = None
     # The one end user that this key is bound to.
     user: str | None = field(default=None, repr=False)
+    cache: TenantCache | None = None
+    capture: TenantCapture | None = None
     redaction: TenantRedaction = field(default_factory=TenantRedaction)
 
     @property

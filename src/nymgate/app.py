@@ -3,10 +3,13 @@
 from starlette.middleware import Middleware as Layer
 from starlette.types import ASGIApp
 
-from nymgate.own_routes import PLANES, OwnRoutes
+from nymgate.audit.layer import Audit
+from nymgate.own_routes import PLANES, ROUTES, OwnRoutes
 from nymgate.proxy import Proxy
 from nymgate.services import Services
 from nymgate_middleware.auth import Auth
+from nymgate_middleware.cache.layer import Cache
+from nymgate_middleware.capture import Capture
 from nymgate_middleware.drain import Drain
 from nymgate_middleware.intake import Intake
 from nymgate_middleware.observe import Observe
@@ -21,12 +24,15 @@ def stack(services: Services) -> list[Layer]:
     return [
         Layer(Observe, services.metrics),
         Layer(Drain, services.open_requests),
+        Layer(Audit, services.audit, ROUTES),
         Layer(Auth, services.directory, PLANES),
         Layer(Intake),
         Layer(OwnRoutes, services),  # only calls for a provider go further
         Layer(Resolve, services.names),
         Layer(Redaction, services.redactor),  # nothing below sees a real value
+        Layer(Capture, services.captures),
         Layer(Ownership, services.records, services.store.keyring, services.names),
+        Layer(Cache, services.answers, services.metrics),
         Layer(Failover, services.metrics),
     ]
 

@@ -3,7 +3,7 @@
 from starlette.routing import Match, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from nymgate.admin import keys, tenants
+from nymgate.admin import cache, keys, logs, openapi, tenants, webhooks
 from nymgate.api import health, models, preview
 from nymgate.services import Services
 from nymgate_middleware.call import call_of
@@ -24,7 +24,11 @@ ROUTES: list[Route] = [
     *preview.ROUTES,
     *tenants.ROUTES,
     *keys.ROUTES,
+    *cache.ROUTES,
+    *logs.ROUTES,
+    *webhooks.ROUTES,
 ]
+ROUTES += openapi.describing(ROUTES)
 
 
 class OwnRoutes:

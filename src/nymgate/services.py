@@ -5,12 +5,18 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from nymgate.audit.log import AuditLog, audit_log
 from nymgate.background import repeating
+from nymgate.cache.answers import CachedAnswers, cached_answers
+from nymgate.captures.store import Captures, kept_captures
 from nymgate.config.secrets import admin_key, dereference
 from nymgate.config.settings import Settings
 from nymgate.detector.client import SidecarClient
 from nymgate.detector.connection import Address, connected
 from nymgate.detector.supervisor import Supervisor
+from nymgate.events.log import EventLog
+from nymgate.events.service import delivering, event_log
+from nymgate.events.webhooks import Webhooks
 from nymgate.names import Names
 from nymgate.providers.listing import PROBE_CACHE_SECONDS
 from nymgate.providers.registry import Providers
@@ -36,6 +42,11 @@ class Services:
     settings: Settings
     metrics: Metrics
     store: Store
+    events: EventLog
+    webhooks: Webhooks
+    audit: AuditLog
+    answers: CachedAnswers
+    captures: Captures
     directory: Directory
     records: StoredRecords
     providers: Providers
@@ -67,6 +78,7 @@ async def running(
         fixed_keys = _fixed_keys(settings)
 
         store = stack.enter_context(contextlib.closing(Store(settings)))
+        events = await enter(event_log(settings, store.database))
         redis = await enter(shared_redis(settings.storage))
         directory = Directory(store.database, store.revision, store.tenants, store.keys, fixed_keys)
         await enter(repeating(revision.POLL_SECONDS, store.revision.poll))
@@ -84,6 +96,7 @@ async def running(
 
         needed = detect and bool(policy.categories)
         detector = await enter(connected(sidecar, settings.redaction.timeout, needed=needed))
+        detector.outages.events = events
         cache_bytes = settings.redaction.cache_mb * 2**20
         redactor = Redactor(
             policy, detector, store.keyring, stored, metrics, Tiktoken(), cache_bytes
@@ -92,6 +105,11 @@ async def running(
             settings=settings,
             metrics=metrics,
             store=store,
+            events=events,
+            webhooks=await enter(delivering(settings.webhooks, store.database)),
+            audit=await enter(audit_log(settings.audit, store.database)),
+            answers=await enter(cached_answers(settings.cache, store)),
+            captures=await enter(kept_captures(store.database)),
             directory=directory,
             records=stored,
             providers=providers,

@@ -42,6 +42,7 @@ async def redact(redactor: Redactor, call: Call) -> Exchange | None:
         return exchange
 
     await exchange.mask(call.body, call.route.api, call.size)
+    call.redacted = bool(exchange.tenancy.policy.categories)
     if exchange.changed:
         call.raw = None
     if exchange.counts:

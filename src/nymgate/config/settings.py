@@ -4,8 +4,11 @@ from typing import Literal
 
 import msgspec
 
+from nymgate.audit.settings import AuditSettings
+from nymgate.cache.settings import CacheSettings
 from nymgate.config.section import Count, Seconds, Section
 from nymgate.config.server import ServerSettings
+from nymgate.events.settings import EventSettings, WebhookSettings
 from nymgate.providers.settings import ProviderSettings, Tier
 from nymgate.storage.settings import StorageSettings
 from nymgate_middleware.redaction.settings import Category, InstanceRedaction
@@ -28,6 +31,10 @@ class Settings(Section):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     server: ServerSettings = msgspec.field(default_factory=ServerSettings)
     storage: StorageSettings = msgspec.field(default_factory=StorageSettings)
+    audit: AuditSettings = msgspec.field(default_factory=AuditSettings)
+    cache: CacheSettings = msgspec.field(default_factory=CacheSettings)
+    events: EventSettings = msgspec.field(default_factory=EventSettings)
+    webhooks: WebhookSettings = msgspec.field(default_factory=WebhookSettings)
     providers: dict[str, ProviderSettings] = {}
     prices: dict[str, Price] = {}
     tiers: dict[Tier, list[str]] = {}

@@ -11,6 +11,7 @@ from nymgate.storage.keys import PREFIXES, Keys, digest_of
 from nymgate.storage.revision import Revision
 from nymgate.storage.tenants import Tenants
 from nymgate_middleware.identity import Identity
+from nymgate_middleware.switches import TenantCache, TenantCapture, spelled_out
 
 _KEYS_KEPT = 200_000
 _KEYS_RELOADED = 5_000
@@ -86,4 +87,6 @@ class Directory:
             models=None if key.models is None else tuple(key.models),
             user=key.user,
             redaction=tenant.redaction,
+            cache=spelled_out(tenant.cache, TenantCache),
+            capture=spelled_out(tenant.debug_capture, TenantCapture),
         )

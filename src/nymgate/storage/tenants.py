@@ -13,6 +13,7 @@ from nymgate.storage.revision import Revision
 from nymgate.storage.schema import records, tenants
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.redaction.settings import TenantRedaction
+from nymgate_middleware.switches import TenantCache, TenantCapture
 
 DEFAULT_TENANT = "default"
 
@@ -30,6 +31,9 @@ class TenantFields(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
     name: Name
     status: Literal["active", "suspended"] = "active"
+    # Null leaves it to each request's header.
+    cache: bool | TenantCache | None = None
+    debug_capture: bool | TenantCapture = False
     redaction: TenantRedaction = msgspec.field(default_factory=TenantRedaction)
 
 
