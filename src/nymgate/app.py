@@ -11,16 +11,20 @@ from nymgate_middleware.auth import Auth
 from nymgate_middleware.cache.layer import Cache
 from nymgate_middleware.capture import Capture
 from nymgate_middleware.drain import Drain
+from nymgate_middleware.embedding_space import EmbeddingSpace
 from nymgate_middleware.intake import Intake
 from nymgate_middleware.observe import Observe
 from nymgate_middleware.ownership import Ownership
 from nymgate_middleware.redaction.layer import Redaction
+from nymgate_middleware.reflection import Reflection
 from nymgate_middleware.routing.failover import Failover
 from nymgate_middleware.routing.resolve import Resolve
+from nymgate_middleware.structured import StructuredOutput
 
 
 def stack(services: Services) -> list[Layer]:
     """Outermost first."""
+    reflection = services.settings.reflection
     return [
         Layer(Observe, services.metrics),
         Layer(Drain, services.open_requests),
@@ -28,7 +32,14 @@ def stack(services: Services) -> list[Layer]:
         Layer(Auth, services.directory, PLANES),
         Layer(Intake),
         Layer(OwnRoutes, services),  # only calls for a provider go further
+        *(
+            [Layer(Reflection, reflection, services.own_calls, services.metrics)]
+            if reflection.enabled
+            else []
+        ),
+        Layer(StructuredOutput, services.schemas, services.own_calls, services.metrics),
         Layer(Resolve, services.names),
+        Layer(EmbeddingSpace, services.redactor, services.store.keyring, services.detector),
         Layer(Redaction, services.redactor),  # nothing below sees a real value
         Layer(Capture, services.captures),
         Layer(Ownership, services.records, services.store.keyring, services.names),

@@ -20,6 +20,7 @@ from nymgate.events.webhooks import Webhooks
 from nymgate.names import Names
 from nymgate.providers.listing import PROBE_CACHE_SECONDS
 from nymgate.providers.registry import Providers
+from nymgate.schemas.pool import SchemaPool
 from nymgate.storage import records, revision
 from nymgate.storage.directory import Directory
 from nymgate.storage.records import StoredRecords
@@ -53,6 +54,7 @@ class Services:
     names: Names
     detector: SidecarClient
     redactor: Redactor
+    schemas: SchemaPool
     redis: "Redis | None"
     own_calls: OwnCalls = field(default_factory=OwnCalls)
     open_requests: OpenRequests = field(default_factory=OpenRequests)
@@ -116,6 +118,7 @@ async def running(
             names=names,
             detector=detector,
             redactor=redactor,
+            schemas=await enter(contextlib.aclosing(SchemaPool())),
             redis=redis,
         )
 

@@ -9,6 +9,7 @@ from nymgate.cli.backup import backup, restore
 from nymgate.cli.check import check
 from nymgate.cli.evaluate import evaluate
 from nymgate.cli.preview import preview
+from nymgate.cli.reindex import reindex
 from nymgate.cli.scrub import scrub
 from nymgate.cli.serve import serve
 from nymgate.cli.sidecar import sidecar
@@ -22,7 +23,7 @@ app = typer.Typer(
     # They would print local variables, and so prompts and keys.
     pretty_exceptions_enable=False,
 )
-for command in (serve, check, preview, sidecar, scrub, backup, restore):
+for command in (serve, check, reindex, preview, sidecar, scrub, backup, restore):
     app.command()(command)
 app.command("eval")(evaluate)
 app.add_typer(keys.app, name="keys")

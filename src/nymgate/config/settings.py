@@ -12,6 +12,7 @@ from nymgate.events.settings import EventSettings, WebhookSettings
 from nymgate.providers.settings import ProviderSettings, Tier
 from nymgate.storage.settings import StorageSettings
 from nymgate_middleware.redaction.settings import Category, InstanceRedaction
+from nymgate_middleware.reflection import ReflectionSettings
 from nymgate_middleware.routing.candidate import Price
 
 
@@ -38,4 +39,5 @@ class Settings(Section):
     providers: dict[str, ProviderSettings] = {}
     prices: dict[str, Price] = {}
     tiers: dict[Tier, list[str]] = {}
+    reflection: ReflectionSettings = msgspec.field(default_factory=ReflectionSettings)
     redaction: RedactionSettings = msgspec.field(default_factory=RedactionSettings)
