@@ -39,10 +39,10 @@ PASSWORD = "password-for-tests-7c1e"
 def program(name):
     """Debian keeps PostgreSQL's server programs off the PATH."""
     folders = [os.environ["PATH"], *sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True)]
-    if found := shutil.which(name, path=os.pathsep.join(folders)):
-        return found
-    give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-    give_up(f"{name} is not installed: see .ci/install-services")
+    if not (found := shutil.which(name, path=os.pathsep.join(folders))):
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(f"{name} is not installed: see .ci/install-services")
+    return found
 
 
 def at(gateway, caller):

@@ -5,6 +5,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from nymgate.exposition import all_metrics
 from nymgate.handlers import json_response, services_of
 from nymgate_middleware.errors import GatewayError
 
@@ -25,7 +26,7 @@ async def ready(request: Request) -> Response:
 
 
 async def metrics(request: Request) -> Response:
-    text = generate_latest(services_of(request).metrics.registry)
+    text = generate_latest(all_metrics(services_of(request).metrics))
     return Response(text, media_type=CONTENT_TYPE_LATEST)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nymgate.cli.boot import with_services
+from nymgate.cli.boot import with_services, with_workers
 from nymgate.cli.options import Config
 
 if TYPE_CHECKING:
@@ -32,4 +32,7 @@ def serve(
 
         await server.serve(services, listener, lambda: welcome(services, listener.getsockname()))
 
-    with_services(settings, run)
+    if settings.server.workers > 1:
+        with_workers(settings, listener)
+    else:
+        with_services(settings, run)

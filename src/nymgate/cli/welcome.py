@@ -6,6 +6,8 @@ from nymgate.config.secrets import admin_key
 from nymgate.services import Services
 from nymgate.storage.keys import KeyFields
 from nymgate.storage.pages import Cursor
+from nymgate.storage.schema import meta
+from nymgate.storage.store import Store
 from nymgate.storage.tenants import DEFAULT_TENANT
 
 _MINTED = """
@@ -34,7 +36,7 @@ Point a client at it:
 
 async def welcome(services: Services, address: tuple[Any, ...]) -> None:
     store, data, keys = services.store, "$NYMGATE_KEY", _NOT_MINTED
-    if admin_key() is None and not (await store.keys.list(Cursor(1), tenant_id=None)).data:
+    if admin_key() is None and await _first_to_mint(store):
         tenant = await store.tenants.get_or_create(DEFAULT_TENANT)
         data = (await store.keys.create(tenant.id, KeyFields(name="first"))).secret
         root = (await store.keys.create(None, KeyFields(name="root", plane="admin"))).secret
@@ -42,3 +44,12 @@ async def welcome(services: Services, address: tuple[Any, ...]) -> None:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address[0], address[0])
     url = f"http://{f'[{host}]' if ':' in host else host}:{address[1]}"
     print(_SNIPPET.format(url=url, keys=keys, data=data), flush=True)
+
+
+async def _first_to_mint(store: Store) -> bool:
+    if (await store.keys.list(Cursor(1), tenant_id=None)).data:
+        return False
+    # Replicas that start together all see a store without a root key.
+    claim = store.database.insert(meta).values(name="first_keys", value="minted")
+    claim = claim.on_conflict_do_nothing()
+    return bool(await store.database.run(lambda db: db.scalar(claim.returning(meta.c.name))))

@@ -38,11 +38,18 @@ def instance_secret(data_dir: Path, *, create: bool) -> bytes | None:
     if not path.exists():
         if not create:
             return None
-        with open(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600), "w") as file:
-            file.write(secrets.token_urlsafe(32) + "\n")
-            file.flush()
-            os.fsync(file.fileno())
-    return dereference(f"file:{path}", "NYMGATE_SECRET").encode()
+        write_secret(data_dir, secrets.token_urlsafe(32).encode())
+    if not (secret := read_text(path, "NYMGATE_SECRET").strip()):
+        raise ConfigError("NYMGATE_SECRET", f"the file {path} is empty.")
+    return secret.encode()
+
+
+def write_secret(data_dir: Path, secret: bytes) -> None:
+    flags = os.O_CREAT | os.O_EXCL | os.O_WRONLY
+    with open(os.open(data_dir / SECRET_FILE, flags, 0o600), "wb") as file:
+        file.write(secret + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _long_variable(name: str) -> str | None:

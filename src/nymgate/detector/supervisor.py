@@ -33,6 +33,11 @@ _MAX_PAUSE_SECONDS = 10
 _STABLE_SECONDS = 5
 
 
+def next_pause(last_pause: float, lifetime: float) -> float:
+    """How long to wait before replacing a process: longer each time that it dies young."""
+    return 0 if lifetime > _STABLE_SECONDS else min(last_pause * 2 + 0.1, _MAX_PAUSE_SECONDS)
+
+
 class Supervisor:
     """We hold the listening socket, so calls wait in its backlog while the sidecar restarts, and
     the sidecar need not start before someone connects. It exits when its stdin closes, which
@@ -79,8 +84,7 @@ class Supervisor:
                 self.deaths += 1
                 self.on_death()
                 structlog.get_logger().error("the detector exited", status=status)
-            stable = time.monotonic() - began > _STABLE_SECONDS
-            pause = 0 if stable else min(pause * 2 + 0.1, _MAX_PAUSE_SECONDS)
+            pause = next_pause(pause, time.monotonic() - began)
 
     def _run_once(self) -> int:
         child = self._child = subprocess.Popen(

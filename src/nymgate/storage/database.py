@@ -1,8 +1,9 @@
 """The connection to the store, and the threads that wait on it."""
 
 import asyncio
+import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
@@ -32,20 +33,11 @@ class Database:
     """
 
     def __init__(self, settings: Settings) -> None:
-        folder = Path(settings.data_dir).expanduser()
-        url = settings.storage.database_url
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.kind = kind = Sqlite(folder / DATABASE_FILE) if url is None else Postgres(url)
-            with kind.engine.begin() as connection:
-                kind.keep_others_out(connection)
-                migrate(connection, kind.setting)
-                self.keyring = _keyring(connection, folder)
-        except OSError as error:
-            raise ConfigError("data_dir", f"cannot use {folder}: {error.strerror}.") from None
-        except sa.exc.DBAPIError as error:
-            reason = str(error.orig).partition("\n")[0]
-            raise ConfigError(kind.setting, f"cannot open {kind.place}: {reason}.") from None
+        with opening(settings) as kind, kind.engine.begin() as connection:
+            kind.keep_others_out(connection)
+            migrate(connection, kind.setting)
+            self.keyring = open_keyring(connection, Path(settings.data_dir).expanduser())
+        self.kind = kind
         self._threads = ThreadPoolExecutor(_THREADS, "store")
         self._probe_thread = ThreadPoolExecutor(1, "store-probe")
         self._hanging = False
@@ -110,11 +102,27 @@ class Database:
             raise _unavailable() from error
 
 
+@contextlib.contextmanager
+def opening(settings: Settings) -> Iterator[Sqlite | Postgres]:
+    """Any failure of the store within names the setting to check."""
+    folder = Path(settings.data_dir).expanduser()
+    url = settings.storage.database_url
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        kind = Sqlite(folder / DATABASE_FILE) if url is None else Postgres(url)
+        yield kind
+    except OSError as error:
+        raise ConfigError("data_dir", f"cannot use {folder}: {error.strerror}.") from None
+    except sa.exc.DBAPIError as error:
+        reason = str(error.orig).partition("\n")[0]
+        raise ConfigError(kind.setting, f"cannot use {kind.place}: {reason}.") from None
+
+
 def _unavailable() -> GatewayError:
     return GatewayError("service_unavailable", "The store does not answer.")
 
 
-def _keyring(connection: sa.Connection, folder: Path) -> Keyring:
+def open_keyring(connection: sa.Connection, folder: Path) -> Keyring:
     meta = schema.meta
     stored = connection.scalar(sa.select(meta.c.value).where(meta.c.name == "secret_check"))
     secret = instance_secret(folder, create=stored is None)

@@ -39,6 +39,9 @@ class Sqlite:
     def keep_others_out(self, connection: sa.Connection) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
 
+    def hold_snapshot(self, connection: sa.Connection) -> None:
+        connection.exec_driver_sql("BEGIN")
+
     def insert(self, table: sa.Table) -> Insert:
         return sqlite.insert(table)
 
@@ -54,12 +57,15 @@ class Postgres:
         schemes = ("postgresql", "postgres", "postgresql+psycopg")
         url = sa.make_url(server_url(given, self.setting, schemes))
         defaults = {"connect_timeout": str(_CONNECT_SECONDS), "application_name": "nymgate"}
-        self.url = url.set(drivername="postgresql+psycopg", query={**defaults, **url.query})
+        url = url.set(drivername="postgresql+psycopg", query={**defaults, **url.query})
         self.place = f"the database {url.database or url.username}"
-        self.engine = sa.create_engine(self.url, hide_parameters=True, use_native_hstore=False)
+        self.engine = sa.create_engine(url, hide_parameters=True, use_native_hstore=False)
 
     def keep_others_out(self, connection: sa.Connection) -> None:
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
+
+    def hold_snapshot(self, connection: sa.Connection) -> None:
+        connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
 
     def insert(self, table: sa.Table) -> Insert:
         from sqlalchemy.dialects import postgresql

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import sqlalchemy as sa
 from cachetools import LRUCache
@@ -25,7 +25,8 @@ _REFRESH_SECONDS = 3600
 
 
 class StoredRecords:
-    def __init__(self, database: Database, days: int) -> None:
+    def __init__(self, database: Database, days: int, *, shared: bool = False) -> None:
+        self.shared = shared
         self._database = database
         self._lifetime = days * 86_400
         # Each holds (value, expiry); the unwritten ones the tenant too.
@@ -40,10 +41,19 @@ class StoredRecords:
             set_={"value": insert.excluded.value, "expires_at": insert.excluded.expires_at},
         )
 
-    async def get(self, keys: Collection[bytes]) -> dict[bytes, bytes]:
+    async def get(self, keys: Collection[bytes], *, changing: bool = False) -> dict[bytes, bytes]:
+        if changing and self.shared:
+            # During an outage, what is cached has to do.
+            with contextlib.suppress(GatewayError):
+                return await self._get(keys, {})
+        return await self._get(keys, self._cache)
+
+    async def _get(
+        self, keys: Collection[bytes], cache: Mapping[bytes, tuple[bytes, int]]
+    ) -> dict[bytes, bytes]:
         now, found, missing = time.time(), {}, []
         for key in keys:
-            entry = self._unwritten.get(key) or self._cache.get(key)
+            entry = self._unwritten.get(key) or cache.get(key)
             if entry and entry[1] > now:
                 found[key] = entry[0]
             else:
@@ -72,14 +82,20 @@ class StoredRecords:
                 itertools.islice(self._unwritten, max(0, len(self._unwritten) - _MAX_UNWRITTEN))
             ):
                 del self._unwritten[key]
-            if not (batch := dict(self._unwritten)):
-                return
-            rows = [
-                {"key": key, "value": value, "expires_at": expiry, "tenant_id": tenant}
-                for key, (value, expiry, tenant) in sorted(batch.items())
-            ]
-            await self._database.run(lambda db: db.execute(self._upsert, rows))
-            self._unwritten = {k: v for k, v in self._unwritten.items() if batch.get(k) is not v}
+            # In pieces, so that each try during an outage costs little however much is waiting.
+            for _ in range(0, len(self._unwritten), _BATCH):
+                await self._write_batch(dict(itertools.islice(self._unwritten.items(), _BATCH)))
+
+    async def _write_batch(self, batch: dict[bytes, tuple[bytes, int, str]]) -> None:
+        # Sorted, so that two replicas lock rows in the same order.
+        rows = [
+            {"key": key, "value": value, "expires_at": expiry, "tenant_id": tenant}
+            for key, (value, expiry, tenant) in sorted(batch.items())
+        ]
+        await self._database.run(lambda db: db.execute(self._upsert, rows))
+        for key, entry in batch.items():
+            if self._unwritten[key] is entry:
+                del self._unwritten[key]
 
     async def purge(self) -> None:
         expired = sa.select(records.c.key).where(records.c.expires_at <= int(time.time()))

@@ -1,0 +1,36 @@
+import asyncio
+import contextlib
+
+from nymgate.storage.records import StoredRecords
+from nymgate.storage.store import Store
+from tests.support.backends import each_database
+
+
+@each_database
+def test_another_process_sees_a_changed_value(backend):
+    async def check(database):
+        one, other = (StoredRecords(database, 1, shared=True) for _ in range(2))
+        for value in (b"first", b"second"):
+            one.put("tenant", b"key", value)
+            await one.flush()
+            assert await other.get([b"key"], changing=True) == {b"key": value}
+
+    with contextlib.closing(Store(backend.settings())) as store:
+        asyncio.run(check(store.database))
+
+
+def test_what_is_put_during_an_outage_is_served_and_written_after_it(shared_backend):
+    values = {b"key %d" % number: b"%d" % number for number in range(1200)}
+
+    async def check(database):
+        records = StoredRecords(database, 1, shared=True)
+        with shared_backend.postgres.stopped():
+            for key, value in values.items():
+                records.put("tenant", key, value)
+            await records.flush()
+            assert await records.get(values, changing=True) == values
+        await records.flush()
+        assert await StoredRecords(database, 1).get(values) == values
+
+    with contextlib.closing(Store(shared_backend.settings())) as store:
+        asyncio.run(check(store.database))
