@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from nymgate.cli.audited import audited
 from nymgate.cli.boot import with_store
 from nymgate.cli.options import AsJson, Config
 from nymgate.cli.output import print_json, print_rows, wants_json
@@ -53,7 +54,7 @@ def create(
         owner = await (tenants.get(tenant) if tenant else tenants.get_or_create(DEFAULT_TENANT))
         return await store.keys.create(owner.id, fields)
 
-    made = with_store(config, work)
+    made = audited(config, "create_admin_key" if root else "create_key", work)
     if wants_json(as_json):
         print_json(made)
     else:
@@ -77,5 +78,10 @@ def list_keys(tenant: Tenant = None, as_json: AsJson = False, config: Config = N
 @app.command()
 def revoke(key_id: str, config: Config = None) -> None:
     """Revoke a key for good."""
-    with_store(config, lambda store: store.keys.revoke(key_id))
+
+    async def work(store: "Store") -> object:
+        await store.keys.revoke(key_id)
+        return await store.keys.get(key_id)
+
+    audited(config, "revoke_key", work)
     print(f"Revoked {key_id}.", file=sys.stderr)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import typer
 
+from nymgate.cli.audited import audited
 from nymgate.cli.boot import with_store
 from nymgate.cli.options import AsJson, Config
 from nymgate.cli.output import print_json, print_rows, wants_json
@@ -25,7 +26,7 @@ def create(name: str, as_json: AsJson = False, config: Config = None) -> None:
     from nymgate_middleware.validation import validated
 
     fields = validated({"name": name}, TenantFields)
-    _show(with_store(config, lambda store: store.tenants.create(fields)), as_json)
+    _show(audited(config, "create_tenant", lambda store: store.tenants.create(fields)), as_json)
 
 
 @app.command("list")
@@ -52,8 +53,10 @@ def resume(tenant: str, as_json: AsJson = False, config: Config = None) -> None:
 def _set_status(name: str, status: Literal["active", "suspended"], config: Path | None) -> "Tenant":
     from msgspec.structs import replace
 
-    return with_store(
-        config, lambda store: store.tenants.update(name, lambda old: replace(old, status=status))
+    return audited(
+        config,
+        "update_tenant",
+        lambda store: store.tenants.update(name, lambda old: replace(old, status=status)),
     )
 
 
