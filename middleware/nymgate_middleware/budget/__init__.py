@@ -1,0 +1,1 @@
+"""How much a caller may spend in a day or a month."""

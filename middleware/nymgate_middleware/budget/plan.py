@@ -1,0 +1,93 @@
+"""Decides what a call may take of the caps that bind it."""
+
+import bisect
+from collections.abc import Sequence
+
+from nymgate_middleware.budget.caps import Amounts, Cap, Ceiling
+from nymgate_middleware.budget.demand import Demand
+from nymgate_middleware.budget.ledger import Balance
+
+# An answer with no limit gets this fraction of what is free, which leaves room for other calls.
+_SHARE = 4
+# Near the end of a budget, a share would be too short to be an answer.
+_USEFUL_TOKENS = 64
+_UNCAPPED = 2**62
+
+# What to hold, what must be free, and the limit to impose.
+Plan = tuple[Amounts, Amounts, int | None]
+
+
+def free_under(ceilings: Sequence[Ceiling], balances: Sequence[Balance]) -> list[int]:
+    """By metric. Never below 0, so that what is free of charge passes an exhausted cap."""
+    free = [_UNCAPPED, _UNCAPPED, _UNCAPPED]
+    for ceiling, balance in zip(ceilings, balances, strict=True):
+        if ceiling.enforced:
+            for metric, hard, _ in ceiling.caps:
+                left = hard - balance.spent[metric] - balance.held[metric]
+                free[metric] = min(free[metric], max(left, 0) if hard else -1)
+    return free
+
+
+def fits(amounts: Amounts, free: Sequence[int]) -> bool:
+    return amounts[0] <= free[0] and amounts[1] <= free[1] and amounts[2] <= free[2]
+
+
+def plan_limited(demand: Demand, limit: int, free: Sequence[int]) -> Plan:
+    """The worst case is always held. The last call under a cap needs only its likely cost free.
+
+    The bound on a prompt is several times its real size, and would strand the end of every budget.
+    """
+    worst = demand.amounts(demand.prompt, limit)
+    if fits(worst, free):
+        return worst, worst, None
+    return worst, demand.amounts(demand.likely_prompt(), limit, dearest=False), None
+
+
+def plan_open(demand: Demand, free: Sequence[int], shortest: int, fallback: int) -> Plan:
+    """For a call whose answer may be given a limit, of at least `shortest` tokens."""
+    longest = demand.longest_output()
+    if fits(demand.amounts(demand.prompt, longest * _SHARE), free):
+        return (
+            demand.amounts(demand.prompt, longest),
+            demand.amounts(demand.prompt, longest * 2),
+            None,
+        )
+    largest = max(demand.largest_limit(fallback), shortest)
+    if fits(demand.amounts(demand.prompt, largest * _SHARE), free):
+        return (
+            demand.amounts(demand.prompt, largest),
+            demand.amounts(demand.prompt, largest * 2),
+            largest,
+        )
+
+    def affordable(prompt: int, most: int, *, dearest: bool) -> int:
+        def too_dear(output: int) -> bool:
+            return not fits(demand.amounts(prompt, output, dearest=dearest), free)
+
+        return bisect.bisect_left(range(1, most + 1), True, key=too_dear)
+
+    safe = affordable(demand.prompt, largest * _SHARE, dearest=True)
+    if safe >= _USEFUL_TOKENS:
+        limit = min(max(safe // _SHARE, _USEFUL_TOKENS), largest)
+        needs = demand.amounts(demand.prompt, min(limit * 2, safe))
+    else:
+        prompt = demand.likely_prompt()
+        limit = max(affordable(prompt, min(_USEFUL_TOKENS, largest), dearest=False), shortest)
+        needs = demand.amounts(prompt, limit, dearest=False)
+    return demand.amounts(demand.prompt, limit), needs, limit
+
+
+def in_the_way(
+    needs: Amounts, ceilings: Sequence[Ceiling], balances: Sequence[Balance]
+) -> tuple[int, Cap, bool]:
+    """The ceiling's position and the cap that refuse, and whether spending alone has closed it."""
+    blocking = []
+    for position, (ceiling, balance) in enumerate(zip(ceilings, balances, strict=True)):
+        for cap in ceiling.caps if ceiling.enforced else ():
+            left, need = cap.hard - balance.spent[cap.metric], needs[cap.metric]
+            if not cap.hard or need > max(left - balance.held[cap.metric], 0):
+                closed = not cap.hard or need > left
+                blocking.append((closed, ceiling.window == "month", position, cap))
+    # The one that stays shut longest says when to come back.
+    closed, _, position, cap = max(blocking)
+    return position, cap, closed

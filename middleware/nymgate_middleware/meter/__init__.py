@@ -1,0 +1,1 @@
+"""One usage row for each call that reaches a provider or the cache."""

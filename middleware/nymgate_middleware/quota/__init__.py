@@ -1,0 +1,1 @@
+"""How fast a caller may go: requests and tokens over time, and calls in flight."""

@@ -1,0 +1,1 @@
+"""The state behind the quota, meter and budget layers: counters, journal and usage store."""

@@ -1,0 +1,64 @@
+"""Takes rows from the meter to the store, by way of the journal, and keeps the counters in step."""
+
+import asyncio
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from nymgate.accounting import writing
+from nymgate.accounting.journal import Journal
+from nymgate.accounting.ledgers import Counters
+from nymgate.accounting.tallies import Tallies
+from nymgate.storage.database import Database
+from nymgate_middleware.budget.ledger import Account
+from nymgate_middleware.errors import GatewayError
+from nymgate_middleware.meter.row import Row
+from nymgate_middleware.meter.stored import StoredResponses
+from nymgate_middleware.meter.users import EndUsers
+
+
+@dataclass
+class Books:
+    database: Database
+    journal: Journal
+    tallies: Tallies
+    users: EndUsers
+    stored: StoredResponses
+    output_tokens: int
+    # Set once it is built, as it loads its counters through `load`.
+    counters: Counters = field(init=False)
+    _writing: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def record(self, row: Row) -> None:
+        self.journal.append(row)
+        self.tallies.add(row)
+
+    def correct(self, row: Row) -> None:
+        self.journal.append(row)
+
+    async def flush(self) -> None:
+        async with self._writing:
+            await self.journal.drain(self._store)
+
+    async def recover(self) -> None:
+        async with self._writing:
+            await self.journal.recover(self._store)
+
+    async def charge(self, rows: list[Row]) -> None:
+        async with self._writing:
+            await self._store(rows)
+
+    async def load(self, accounts: Sequence[Account]) -> None:
+        """Start the counters that are missing from all that has been spent in their window."""
+        async with self._writing:
+            # A burst of calls waits here for the same counters.
+            if missing := await self.counters.missing(accounts):
+                await self.journal.drain(self._store)
+                totals = await self.database.run(lambda db: writing.read_totals(db, missing))
+                await self.counters.catch_up(totals, create=True)
+
+    async def _store(self, rows: list[Row]) -> None:
+        totals = await writing.write(self.database, rows)
+        # The rows are safe, and counters that miss these totals get the next.
+        with contextlib.suppress(GatewayError):
+            await self.counters.catch_up(totals, create=False)
