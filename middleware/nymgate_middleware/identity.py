@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from nymgate_middleware.allowance import Allowance
 from nymgate_middleware.redaction.settings import TenantRedaction
 from nymgate_middleware.switches import TenantCache, TenantCapture
 
@@ -22,6 +23,7 @@ class Identity:
     models: tuple[str, ...] | None = None
     # The one end user that this key is bound to.
     user: str | None = field(default=None, repr=False)
+    allowance: Allowance = field(default_factory=Allowance)
     cache: TenantCache | None = None
     capture: TenantCapture | None = None
     redaction: TenantRedaction = field(default_factory=TenantRedaction)

@@ -8,13 +8,16 @@ from nymgate.own_routes import PLANES, ROUTES, OwnRoutes
 from nymgate.proxy import Proxy
 from nymgate.services import Services
 from nymgate_middleware.auth import Auth
+from nymgate_middleware.budget.layer import Budget
 from nymgate_middleware.cache.layer import Cache
 from nymgate_middleware.capture import Capture
 from nymgate_middleware.drain import Drain
 from nymgate_middleware.embedding_space import EmbeddingSpace
 from nymgate_middleware.intake import Intake
+from nymgate_middleware.meter.layer import Meter
 from nymgate_middleware.observe import Observe
 from nymgate_middleware.ownership import Ownership
+from nymgate_middleware.quota.layer import Quota
 from nymgate_middleware.redaction.layer import Redaction
 from nymgate_middleware.reflection import Reflection
 from nymgate_middleware.routing.failover import Failover
@@ -25,6 +28,7 @@ from nymgate_middleware.structured import StructuredOutput
 def stack(services: Services) -> list[Layer]:
     """Outermost first."""
     reflection = services.settings.reflection
+    accounting, limits = services.accounting, services.settings.limits
     return [
         Layer(Observe, services.metrics),
         Layer(Drain, services.open_requests),
@@ -32,6 +36,7 @@ def stack(services: Services) -> list[Layer]:
         Layer(Auth, services.directory, PLANES),
         Layer(Intake),
         Layer(OwnRoutes, services),  # only calls for a provider go further
+        Layer(Quota, accounting.gates, limits, limits.max_in_flight),
         *(
             [Layer(Reflection, reflection, services.own_calls, services.metrics)]
             if reflection.enabled
@@ -43,7 +48,9 @@ def stack(services: Services) -> list[Layer]:
         Layer(Redaction, services.redactor),  # nothing below sees a real value
         Layer(Capture, services.captures),
         Layer(Ownership, services.records, services.store.keyring, services.names),
+        Layer(Meter, accounting.books, accounting.budgets.admit),
         Layer(Cache, services.answers, services.metrics),
+        Layer(Budget, accounting.budgets),
         Layer(Failover, services.metrics),
     ]
 

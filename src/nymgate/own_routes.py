@@ -3,8 +3,9 @@
 from starlette.routing import Match, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from nymgate.admin import cache, keys, logs, openapi, tenants, webhooks
+from nymgate.admin import cache, keys, logs, openapi, quotas, tenants, usage, webhooks
 from nymgate.api import health, models, preview
+from nymgate.api import usage as own_usage
 from nymgate.services import Services
 from nymgate_middleware.call import call_of
 from nymgate_middleware.errors import GatewayError
@@ -22,8 +23,11 @@ ROUTES: list[Route] = [
     *health.ROUTES,
     *models.ROUTES,
     *preview.ROUTES,
+    *own_usage.ROUTES,
     *tenants.ROUTES,
     *keys.ROUTES,
+    *quotas.ROUTES,
+    *usage.ROUTES,
     *cache.ROUTES,
     *logs.ROUTES,
     *webhooks.ROUTES,

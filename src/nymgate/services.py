@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from nymgate.accounting.service import Accounting, accounting
 from nymgate.audit.log import AuditLog, audit_log
 from nymgate.background import repeating
 from nymgate.cache.answers import CachedAnswers, cached_answers
@@ -50,6 +51,7 @@ class Services:
     captures: Captures
     directory: Directory
     records: StoredRecords
+    accounting: Accounting
     providers: Providers
     names: Names
     detector: SidecarClient
@@ -82,7 +84,9 @@ async def running(
         store = stack.enter_context(contextlib.closing(Store(settings)))
         events = await enter(event_log(settings, store.database))
         redis = await enter(shared_redis(settings.storage))
-        directory = Directory(store.database, store.revision, store.tenants, store.keys, fixed_keys)
+        directory = Directory(
+            store.database, store.revision, store.tenants, store.keys, store.allowances, fixed_keys
+        )
         await enter(repeating(revision.POLL_SECONDS, store.revision.poll))
         await enter(repeating(0, directory.reload))
         stored = StoredRecords(
@@ -91,6 +95,7 @@ async def running(
         stack.push_async_callback(stored.flush)
         await enter(repeating(records.FLUSH_SECONDS, stored.write))
         await enter(repeating(records.PURGE_SECONDS, stored.purge))
+        accounts = await enter(accounting(settings, store.database, redis, stored, events, metrics))
 
         await providers.discover()
         names.check_installed()
@@ -114,6 +119,7 @@ async def running(
             captures=await enter(kept_captures(store.database)),
             directory=directory,
             records=stored,
+            accounting=accounts,
             providers=providers,
             names=names,
             detector=detector,

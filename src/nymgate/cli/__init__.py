@@ -13,6 +13,7 @@ from nymgate.cli.reindex import reindex
 from nymgate.cli.scrub import scrub
 from nymgate.cli.serve import serve
 from nymgate.cli.sidecar import sidecar
+from nymgate.cli.usage import usage
 from nymgate.config.errors import ConfigError
 from nymgate_middleware.errors import GatewayError
 
@@ -23,7 +24,7 @@ app = typer.Typer(
     # They would print local variables, and so prompts and keys.
     pretty_exceptions_enable=False,
 )
-for command in (serve, check, reindex, preview, sidecar, scrub, backup, restore):
+for command in (serve, check, usage, reindex, preview, sidecar, scrub, backup, restore):
     app.command()(command)
 app.command("eval")(evaluate)
 app.add_typer(keys.app, name="keys")

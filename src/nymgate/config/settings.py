@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from nymgate.accounting.settings import BudgetSettings, LimitSettings, UsageSettings
 from nymgate.audit.settings import AuditSettings
 from nymgate.cache.settings import CacheSettings
 from nymgate.config.section import Count, Seconds, Section
@@ -32,6 +33,9 @@ class Settings(Section):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     server: ServerSettings = msgspec.field(default_factory=ServerSettings)
     storage: StorageSettings = msgspec.field(default_factory=StorageSettings)
+    limits: LimitSettings = msgspec.field(default_factory=LimitSettings)
+    budgets: BudgetSettings = msgspec.field(default_factory=BudgetSettings)
+    usage: UsageSettings = msgspec.field(default_factory=UsageSettings)
     audit: AuditSettings = msgspec.field(default_factory=AuditSettings)
     cache: CacheSettings = msgspec.field(default_factory=CacheSettings)
     events: EventSettings = msgspec.field(default_factory=EventSettings)

@@ -6,6 +6,7 @@ import itertools
 import sqlalchemy as sa
 from cachetools import LRUCache
 
+from nymgate.accounting.allowances import Allowances
 from nymgate.storage.database import Database
 from nymgate.storage.keys import PREFIXES, Keys, digest_of
 from nymgate.storage.revision import Revision
@@ -26,6 +27,7 @@ class Directory:
         revision: Revision,
         tenants: Tenants,
         keys: Keys,
+        allowances: Allowances,
         fixed: dict[str, Identity],
     ) -> None:
         """`fixed` holds the keys that come from the configuration."""
@@ -33,6 +35,7 @@ class Directory:
         self._revision = revision
         self._tenants = tenants
         self._keys = keys
+        self._allowances = allowances
         self._fixed = {digest_of(secret.encode()): identity for secret, identity in fixed.items()}
         self._known: LRUCache[bytes, Identity] = LRUCache(_KEYS_KEPT)
         self._forgotten: set[bytes] = set()
@@ -86,6 +89,7 @@ class Directory:
             suspended=tenant.status == "suspended",
             models=None if key.models is None else tuple(key.models),
             user=key.user,
+            allowance=self._allowances.read(db, tenant, key.id),
             redaction=tenant.redaction,
             cache=spelled_out(tenant.cache, TenantCache),
             capture=spelled_out(tenant.debug_capture, TenantCapture),

@@ -1,5 +1,6 @@
 """The store's parts, opened together."""
 
+from nymgate.accounting.allowances import Allowances
 from nymgate.config.settings import Settings
 from nymgate.storage.database import Database
 from nymgate.storage.keys import Keys
@@ -13,6 +14,7 @@ class Store:
         self.keyring = self.database.keyring
         self.revision = Revision(self.database)
         self.tenants = Tenants(self.database, self.revision)
+        self.allowances = Allowances(self.database, self.revision, settings.budgets.mode)
         self.keys = Keys(self.database, self.revision)
 
     def close(self) -> None:

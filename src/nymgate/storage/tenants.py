@@ -12,6 +12,7 @@ from nymgate.storage.pages import Cursor, Page, new_id
 from nymgate.storage.revision import Revision
 from nymgate.storage.schema import records, tenants
 from nymgate_middleware.errors import GatewayError
+from nymgate_middleware.quota.limits import NO_LIMITS, Limits
 from nymgate_middleware.redaction.settings import TenantRedaction
 from nymgate_middleware.switches import TenantCache, TenantCapture
 
@@ -31,6 +32,7 @@ class TenantFields(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
     name: Name
     status: Literal["active", "suspended"] = "active"
+    limits: Limits = NO_LIMITS
     # Null leaves it to each request's header.
     cache: bool | TenantCache | None = None
     debug_capture: bool | TenantCapture = False
