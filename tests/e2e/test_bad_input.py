@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from tests.support.samples import TEXT_ROUTES, body_for, refusal
+from tests.support.samples import CHAT, TEXT_ROUTES, body_for, refusal
 
-CHAT = "/v1/chat/completions"
 MIB = 2**20
 
 

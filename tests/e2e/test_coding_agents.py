@@ -39,11 +39,14 @@ def settings(tmp_path):
 
 
 @pytest.fixture
-def edit_with(start_gateway, provider, settings, tmp_path):
+def edit_with(start_gateway, default_config, provider, settings, tmp_path):
     """Runs an agent, which asks for a model by a name that it knows, served by that provider."""
 
     def run(agent, model, provider_name):
-        gateway = start_gateway({"tiers": {model: [f"{provider_name}/test-model"]}})
+        providers = dict.fromkeys(default_config["providers"]) | {
+            provider_name: {"models": [model]}
+        }
+        gateway = start_gateway({"providers": providers})
         (home := tmp_path / "home").mkdir()
         dead_end().requests.clear()
 

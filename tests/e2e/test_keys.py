@@ -8,9 +8,8 @@ import pytest
 
 from tests.support.gateway import ADMIN_KEY, bearer
 from tests.support.process import eventually
-from tests.support.samples import EMAIL, LETTER, body_for, refusal
+from tests.support.samples import CHAT, EMAIL, LETTER, body_for, refusal
 
-CHAT = "/v1/chat/completions"
 HELLO = body_for(CHAT, "Hello")
 
 

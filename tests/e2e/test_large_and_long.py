@@ -11,9 +11,8 @@ import pytest
 from tests.support.exchange import Reply
 from tests.support.gateway import bearer
 from tests.support.process import eventually
-from tests.support.samples import EMAIL, LETTER, body_for
+from tests.support.samples import CHAT, EMAIL, LETTER, body_for
 
-CHAT = "/v1/chat/completions"
 MB = 1_000_000
 
 

@@ -17,13 +17,13 @@ def turns(request):
     return request.json.get("messages") or request.json["input"]
 
 
-def reasoned(respell):
+def reasoned(respell, word="A"):
     def reply(request):
         person = respell(request.pseudonyms("PERSON")[0])
         return Reply(
-            f"I will ask {INVENTED} about {person}.",
-            [ToolCall("look_up", {"who": person})],
-            thinking=f"{INVENTED} may know {person}.",
+            f"{word}: I ask {INVENTED} about {person}.",
+            [ToolCall("look_up", {"who": f"{word} {person}"})],
+            thinking=f"{word}: {INVENTED} may know {person}.",
         )
 
     return reply
@@ -33,14 +33,16 @@ def thoughts(request):
     return [text for text in strings(request.json) if " may know " in text]
 
 
-def test_earlier_turns_go_out_identically_over_many_turns(api, caller, provider, stream):
-    provider.script(*map(reasoned, RESPELLINGS), Reply("Done."))
+@pytest.mark.parametrize("words", ["ABCDE", "AAAAA"], ids=["varied", "alike once restored"])
+def test_earlier_turns_go_out_identically_over_many_turns(api, caller, provider, stream, words):
+    script = list(zip(RESPELLINGS, words, strict=True))
+    provider.script(*(reasoned(*step) for step in script), Reply("Done."))
     conversation = api(caller, stream=stream, tools=TOOLS)
 
     answer = conversation.say(LETTER)
-    for number in range(len(RESPELLINGS)):
-        assert answer.text == f"I will ask {INVENTED} about {NAME}."
-        assert answer.calls[0].arguments == {"who": NAME}
+    for number, word in enumerate(words):
+        assert answer.text == f"{word}: I ask {INVENTED} about {NAME}."
+        assert answer.calls[0].arguments == {"who": f"{word} {NAME}"}
         answer = conversation.report(answer.calls[0], f"Record {number}: {NAME}, {OTHER_EMAIL}")
 
     assert answer.text == "Done."
@@ -48,10 +50,12 @@ def test_earlier_turns_go_out_identically_over_many_turns(api, caller, provider,
     for earlier, later in pairwise(provider.requests):
         assert turns(later)[: len(turns(earlier))] == turns(earlier)
     person = provider.requests[0].pseudonyms("PERSON")[0]
-    for respell in RESPELLINGS:
-        assert f"I will ask {INVENTED} about {respell(person)}." in strings(provider.last.json)
+    for respell, word in script:
+        assert f"{word}: I ask {INVENTED} about {respell(person)}." in strings(provider.last.json)
     if api in (Messages, Responses):
-        assert thoughts(provider.last) == [f"{INVENTED} may know {r(person)}." for r in RESPELLINGS]
+        assert thoughts(provider.last) == [
+            f"{word}: {INVENTED} may know {respell(person)}." for respell, word in script
+        ]
     assert "varga" not in provider.wire.lower()
 
 

@@ -43,7 +43,9 @@ def test_embeddings_are_those_of_the_masked_text(caller, provider):
     answer = caller.openai.embeddings.create(model="openai/test-model", input=texts)
 
     sent = provider.last.json["input"]
-    assert len(pseudonyms(sent[0])) == 2
+    assert (
+        len(pseudonyms(sent[0])) == 3
+    )  # each word of a name has its own, so that part of it matches
     assert sent[1] == texts[1]
     assert [item.embedding for item in answer.data] == [pytest.approx(vector(t)) for t in sent]
 

@@ -6,12 +6,21 @@ import json
 import pytest
 
 from tests.support.exchange import Reply
-from tests.support.samples import EMAIL, LETTER, body_for, refusal, user
+from tests.support.samples import (
+    CHAT,
+    EMAIL,
+    LETTER,
+    MESSAGES,
+    PICTURE,
+    PICTURES,
+    RESPONSES,
+    body_for,
+    refusal,
+    user,
+)
 
-CHAT, RESPONSES, MESSAGES = "/v1/chat/completions", "/v1/responses", "/v1/messages"
 ARGUMENTS = json.dumps({"to": EMAIL, "note": 'say "hi"\n'})
 SCHEMA = {"type": "object", "properties": {"to": {"enum": [EMAIL]}, EMAIL: {"type": "string"}}}
-PICTURE = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(range(200))).decode()
 
 
 def chat_call(arguments, result="Sent."):
@@ -108,16 +117,6 @@ def test_a_route_that_is_not_implemented_is_never_proxied(caller, provider, path
 
     assert refusal(response) == (404, "not_supported")
     assert not provider.requests
-
-
-PICTURES = {
-    CHAT: {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PICTURE}"}},
-    RESPONSES: {"type": "input_image", "image_url": f"data:image/png;base64,{PICTURE}"},
-    MESSAGES: {
-        "type": "image",
-        "source": {"type": "base64", "media_type": "image/png", "data": PICTURE},
-    },
-}
 
 
 def with_turns(path, turns):

@@ -29,8 +29,12 @@ REQUESTS = [
     ("/v1/messages", beta_message_create_params.MessageCreateParamsNonStreaming),
     ("/v1/messages/count_tokens", message_count_tokens_params.MessageCountTokensParams),
 ]
-# Not free text: the model, and credentials that the provider must present to a third party.
-EXEMPT = re.compile(r".*\.(model)|.*(MCP|Mcp).*\.(authorization|authorization_token|headers)")
+# Not free text: the model, a token that the provider issued, and credentials that it must present.
+EXEMPT = re.compile(
+    r".*\.(model|fallback_credit_token)"
+    r"|.*(MCP|Mcp).*\.(authorization|authorization_token|headers)"
+    r"|.*DomainSecretParam\.value"
+)
 # These hold something that cannot be read or is not the caller's, so nothing at all is sent.
 FAIR_REFUSALS = {(400, "unredactable_content"), (404, "resource_not_found")}
 

@@ -3,10 +3,17 @@
 import pytest
 
 from tests.support.exchange import Reply
-from tests.support.samples import EMAIL, LETTER, OTHER_EMAIL, body_for, refusal, user
+from tests.support.samples import (
+    EMAIL,
+    LETTER,
+    OTHER_EMAIL,
+    RESPONSES,
+    body_for,
+    refusal,
+    user,
+)
 
 MODEL = "openai/test-model"
-RESPONSES = "/v1/responses"
 
 
 def respond(caller, stream=False, **fields):
@@ -115,25 +122,33 @@ def test_another_tenants_compaction_item_is_404(gateway, caller, provider):
     assert len(provider.requests) == 1
 
 
-FILE = {"type": "input_file", "file_id": "file-abc123"}
-DOCUMENT = {"type": "document", "source": {"type": "file", "file_id": "file_abc123"}}
-
-
 @pytest.mark.parametrize(
     ("path", "fields"),
     [
         (RESPONSES, {"previous_response_id": "resp_abc123"}),
         (RESPONSES, {"conversation": "conv_abc123"}),
         (RESPONSES, {"conversation": {"id": "conv_abc123"}}),
-        (RESPONSES, {"input": [user([FILE])]}),
         (RESPONSES, {"tools": [{"type": "code_interpreter", "container": "cntr_abc123"}]}),
         (RESPONSES, {"tools": [{"type": "file_search", "vector_store_ids": ["vs_abc123"]}]}),
         ("/v1/messages", {"container": "container_abc123"}),
-        ("/v1/messages", {"messages": [user([DOCUMENT])]}),
     ],
 )
 def test_an_id_that_the_gateway_never_saw_is_404(caller, provider, path, fields):
     response = caller.post(path, body_for(path, "Hello") | fields)
 
     assert refusal(response) == (404, "resource_not_found")
+    assert not provider.requests
+
+
+def test_a_file_id_that_the_gateway_never_saw_is_404_where_media_may_pass(start_gateway, provider):
+    caller = start_gateway({"redaction": {"allow_media": True}}).caller()
+    parts = {
+        "/v1/chat/completions": {"type": "file", "file": {"file_id": "file-abc123"}},
+        "/v1/messages": {"type": "document", "source": {"type": "file", "file_id": "file_abc123"}},
+    }
+    bodies = {path: body_for(path, [part]) for path, part in parts.items()}
+    bodies[RESPONSES] = body_for(RESPONSES, [user([{"type": "input_file", "file_id": "file-abc"}])])
+
+    for path, body in bodies.items():
+        assert refusal(caller.post(path, body)) == (404, "resource_not_found"), path
     assert not provider.requests

@@ -5,7 +5,7 @@ import signal
 import psutil
 import pytest
 
-from tests.support.gateway import Gateway, Sidecar, merged
+from tests.support.gateway import Gateway, Sidecar, bearer, merged
 from tests.support.process import dead_end, eventually
 from tests.support.samples import LETTER, OTHER_EMAIL, refusal
 
@@ -51,6 +51,16 @@ def test_the_sidecar_ends_with_the_gateway(start_gateway, ending):
     assert eventually(lambda: all(map(gone, sidecars)))
 
 
+def test_an_idle_gateway_stops_cleanly_when_asked(start_gateway):
+    gateway = start_gateway()
+    gateway.caller().chat(LETTER).raise_for_status()
+
+    gateway.process.terminate()
+
+    assert gateway.process.wait(10) in (0, -signal.SIGTERM)
+    assert "Traceback" not in gateway.logs
+
+
 def test_both_processes_stay_small_and_call_nobody_else(start_gateway):
     dead_end().requests.clear()
     gateway = start_gateway(OWN_SIDECAR)
@@ -64,7 +74,8 @@ def test_both_processes_stay_small_and_call_nobody_else(start_gateway):
 
 
 def test_a_remote_sidecar_may_start_late_and_needs_its_token(default_config, tmp_path, provider):
-    remote = Sidecar(tmp_path, env={"NYMGATE_SIDECAR_TOKEN": TOKEN})
+    remote = Sidecar(tmp_path, env={"SIDECAR_TOKEN": TOKEN})
+    remote.http.headers.update(bearer(TOKEN))
     changes = {"redaction": {"sidecar_url": remote.url, "sidecar_token": "env:SIDECAR_TOKEN"}}
     gateway = Gateway(tmp_path, merged(default_config, changes), env={"SIDECAR_TOKEN": TOKEN})
     gateway.ready_path = "/healthz"

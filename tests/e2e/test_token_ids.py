@@ -11,7 +11,7 @@ from tests.support.exchange import PSEUDONYM
 from tests.support.process import TOOLS
 from tests.support.samples import LETTER, body_for, refusal
 
-MASKED = "My name is <> and you can write to me at <>."
+MASKED = "My name is <> <> and you can write to me at <>."
 
 
 @pytest.fixture

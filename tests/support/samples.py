@@ -1,5 +1,9 @@
 """Invented values that the detector must find, and small request bodies that carry them."""
 
+import base64
+
+CHAT, RESPONSES, MESSAGES = "/v1/chat/completions", "/v1/responses", "/v1/messages"
+
 NAME = "Ilse Varga"
 EMAIL = "ilse.varga@corp.example"
 OTHER_NAME = "Tomasz Okafor"
@@ -7,6 +11,16 @@ OTHER_EMAIL = "tomasz.okafor@corp.example"
 # In two parts, so that secret scanners do not take it for a leak.
 TOKEN = "ghp" + "_R7mK2xQ9vLp4Zt8WcN3yHb6JdF1sGa5UeT0i"
 LETTER = f"My name is {NAME} and you can write to me at {EMAIL}."
+
+PICTURE = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(range(200))).decode()
+PICTURES = {
+    CHAT: {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PICTURE}"}},
+    RESPONSES: {"type": "input_image", "image_url": f"data:image/png;base64,{PICTURE}"},
+    MESSAGES: {
+        "type": "image",
+        "source": {"type": "base64", "media_type": "image/png", "data": PICTURE},
+    },
+}
 
 
 def user(content):
