@@ -13,6 +13,7 @@ from nymgate_middleware.routing.candidate import Candidate
 from nymgate_middleware.routing.failure import Attempt
 from nymgate_middleware.wire.api import Usage
 from nymgate_middleware.wire.routes import Route
+from nymgate_middleware.wire.walk import Walk
 
 SCOPE_KEY = "nymgate.call"
 
@@ -41,6 +42,8 @@ class Call:
     candidates: tuple[Candidate, ...] = ()
     # The reference to the only provider key that may be used, for a follow-up to stored state.
     pinned_credential: str | None = None
+    # The places of the body, once a layer has gone through it.
+    walk: Walk | None = field(default=None, repr=False)
     # The kind of provider that signed each recognised reasoning block, by the block's `id()`.
     signers: dict[int, str] = field(default_factory=dict)
 

@@ -47,7 +47,7 @@ class Ownership:
         call = call_of(scope)
         if call.route and call.route.api.answer:
             api = call.route.api
-            walk = api.walk_request(call.body, Walk())
+            walk = call.walk or api.walk_request(call.body, Walk())
             if references := [call.resource] if call.resource else walk.references:
                 await self._pin(call, references)
             if walk.own_ids:

@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import accumulate
 
 _INVISIBLE = re.compile("[\u00ad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _FULL_WIDTH = re.compile("[\uff01-\uff5e]")
 
 
@@ -22,11 +22,21 @@ class Folding:
         """Move each (label, start, end) from the folded text back to `text`."""
         if not hits or text.isascii():
             return hits
-        ends = list(accumulate(map(self._width, text)))
-        return [
-            (label, bisect_right(ends, start), bisect_left(ends, end) + 1)
-            for label, start, end in hits
-        ]
+        # Only the characters whose width changes move anything.
+        places, ends, growth = [-1], [0], 0
+        for match in _NOT_ASCII.finditer(text):
+            if (width := self._width(match[0])) != 1:
+                growth += width - 1
+                places.append(match.start())
+                ends.append(match.end() + growth)
+
+        def source(offset: int) -> int:
+            """The place of the character that the folded one at `offset` came from."""
+            passed = bisect_right(ends, offset) - 1
+            place = places[passed] + 1 + offset - ends[passed]
+            return min(place, places[passed + 1]) if passed + 1 < len(places) else place
+
+        return [(label, source(start), source(end - 1) + 1) for label, start, end in hits]
 
 
 def _plain(text: str) -> str:

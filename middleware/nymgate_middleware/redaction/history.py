@@ -36,20 +36,22 @@ class History:
         self._tenant = tenant
 
     def remember_answer(self, digest: bytes, anchor: int, memo: Memo) -> None:
-        here, anywhere, clean = _answer_keys(digest, anchor, memo.policy)
-        for key in (here, anywhere) if memo.places else (clean,):
-            self._records.put(self._tenant, key, msgspec.msgpack.encode(memo))
+        value = msgspec.msgpack.encode(memo)
+        self._records.put(self._tenant, _turn_key(digest, anchor), value)
+        # For a client that replays it after an edited or shortened history. An answer without
+        # places has a key of its own, so that it cannot erase those of one with the same words.
+        self._records.put(self._tenant, (b"p" if memo.places else b"c") + digest, value)
 
-    async def answers(
-        self, texts: Iterable[tuple[str, int]], policy: bytes
-    ) -> dict[tuple[str, int], Memo]:
+    async def answers(self, texts: Iterable[tuple[str, int]]) -> dict[tuple[str, int], Memo]:
         """The memo of each (text, anchor) that has one."""
-        keys = {pair: _answer_keys(self.digest(pair[0]), pair[1], policy) for pair in texts}
-        found = await self._lookup_or_nothing({key for three in keys.values() for key in three})
-        best = {
-            pair: next(filter(None, map(found.get, three)), None) for pair, three in keys.items()
-        }
-        return {pair: _memo.decode(memo) for pair, memo in best.items() if memo}
+        digests = {pair: self.digest(pair[0]) for pair in texts}
+        keys = {pair: _turn_key(digest, pair[1]) for pair, digest in digests.items()}
+        found = await self._lookup_or_nothing(keys.values())
+        if moved := {pair: digests[pair] for pair, key in keys.items() if key not in found}:
+            wanted = {kind + digest for digest in moved.values() for kind in (b"p", b"c")}
+            found |= await self._lookup_or_nothing(wanted)
+            keys |= {pair: (b"p" if b"p" + d in found else b"c") + d for pair, d in moved.items()}
+        return {pair: _memo.decode(found[key]) for pair, key in keys.items() if key in found}
 
     def remember_signer(self, content: str, kind: str) -> None:
         self._records.put(self._tenant, b"s" + self.digest(content), kind.encode())
@@ -86,8 +88,5 @@ class History:
             return {}
 
 
-def _answer_keys(digest: bytes, anchor: int, policy: bytes) -> tuple[bytes, bytes, bytes]:
-    """For the places in this turn's answer, for those in any with these words, and for an answer
-    without places, which must not erase the others. The first that exists counts.
-    """
-    return b"a" + digest + anchor.to_bytes(4), b"p" + digest, b"c" + digest + policy
+def _turn_key(digest: bytes, anchor: int) -> bytes:
+    return b"a" + digest + anchor.to_bytes(4)

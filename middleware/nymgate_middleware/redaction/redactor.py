@@ -22,7 +22,7 @@ from nymgate_middleware.redaction.tokens import Vocabularies, decode_tokens
 from nymgate_middleware.redaction.vault import Vault
 from nymgate_middleware.wire.api import Api
 from nymgate_middleware.wire.shape import Json
-from nymgate_middleware.wire.walk import Block, Slot, without
+from nymgate_middleware.wire.walk import Block, Slot, Walk, without
 
 _TENANTS_KEPT_READY = 4096
 
@@ -91,7 +91,7 @@ class Exchange:
         await offload(len(text), lambda: self._masking.write(scanned))
         return holder[0], findings
 
-    async def mask(self, body: Json, api: Api, size: int) -> None:
+    async def mask(self, body: Json, api: Api, size: int) -> Walk:
         """Mask `body` in place. `size` is its length in bytes."""
         policy, history = self.tenancy.policy, self.tenancy.history
         decoded = api.takes_tokens and await decode_tokens(body, api, self.redactor.vocabularies)
@@ -125,6 +125,7 @@ class Exchange:
         if walk.removed:
             self.counts["MEDIA"] = walk.removed
         self.changed = bool(self.counts or self.vault.by_suffix or walk.users or dropped or decoded)
+        return walk
 
     async def _scan(self, slots: list[Slot]) -> list[Scanned]:
         subjects = self._subjects(slots)

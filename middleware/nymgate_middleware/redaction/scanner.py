@@ -104,7 +104,7 @@ class Scanner:
         policy = self._policy
         units = {s: remembered_units(s[0], s[1]) for s in subjects if s[1] is not Origin.CALLER}
         memos = await self._history.answers(
-            {(unit, s[2]) for s, parts in units.items() for unit in parts}, policy.fingerprint
+            {(unit, s[2]) for s, parts in units.items() for unit in parts}
         )
         results: dict[Subject, Findings] = {}
         layouts: dict[Subject, Layout] = {}

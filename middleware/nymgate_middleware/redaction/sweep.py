@@ -1,6 +1,7 @@
 """Found once, masked throughout: looks for a request's values in all of its texts."""
 
 import json
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -29,8 +30,11 @@ class Sweep:
 
     def extend(self, text: str, findings: Sequence[Finding], epoch: int) -> Sequence[Finding]:
         """`findings`, plus the other places in `text` where a value stands."""
-        spans = self._terms.occurrences(text)
-        if not spans or spans <= {(found.start, found.end) for found in findings}:
+        hits = self._terms.find(text, in_json=True)
+        if all(
+            self._sources[at].epoch > epoch or _within(findings, start, end)
+            for at, start, end in hits
+        ):
             return findings
         layout = Layout(text)
         swept = layout.place(self._find(piece, epoch) for piece in layout.pieces)
@@ -43,6 +47,11 @@ class Sweep:
             if (source := self._sources[place]).epoch <= epoch
         ]
         return self._policy.permitted(text, found)
+
+
+def _within(findings: Sequence[Finding], start: int, end: int) -> bool:
+    before = bisect_left(findings, (start + 1,))
+    return before > 0 and findings[before - 1].end >= end
 
 
 def _spellings(value: str) -> Iterable[str]:

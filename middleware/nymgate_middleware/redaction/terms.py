@@ -24,27 +24,30 @@ class Terms:
             places, store_patterns=False, implementation=Implementation.NoncontiguousNFA
         )
 
-    def occurrences(self, text: str) -> set[tuple[int, int]]:
-        """Where the terms occur, even inside words. Cheaper than `find`."""
-        folded = CASELESS.fold(text)
-        hits = self._automaton.find_matches_as_indexes(folded, True)
-        if len(folded) != len(text):
-            hits = CASELESS.unfold(text, hits)
-        return {(start, end) for _, start, end in hits}
+    def find(self, text: str, *, in_json: bool = False) -> list[tuple[int, int, int]]:
+        """Each (term's place in the list, start, end), overlapping ones included.
 
-    def find(self, text: str) -> list[tuple[int, int, int]]:
-        """Each (term's place in the list, start, end), overlapping ones included."""
+        With `in_json`, a term also counts right after what may be an escape, as in `\\nAna`.
+        """
         folded = CASELESS.fold(text)
+        if not (hits := self._automaton.find_matches_as_indexes(folded, True)):
+            return hits
         hits = [
             (self._places[index], start, end)
-            for index, start, end in self._automaton.find_matches_as_indexes(folded, True)
-            if _is_boundary(folded, start) and _is_boundary(folded, end)
+            for index, start, end in hits
+            if _is_boundary(folded, start)
+            or (in_json and "\\" in folded[max(start - 6, 0) : start])
+            if _is_boundary(folded, end)
         ]
         return CASELESS.unfold(text, hits)
 
 
 def _is_boundary(text: str, at: int) -> bool:
     pair = text[at - 1 : at + 1] if at else ""
-    if len(pair) < 2 or not all(c.isalnum() or unicodedata.combining(c) for c in pair):
+    if len(pair) < 2:
+        return True
+    if pair.isascii():
+        return not pair.isalnum()
+    if not all(c.isalnum() or unicodedata.combining(c) for c in pair):
         return True
     return _UNSPACED.search(pair) is not None
