@@ -7,6 +7,7 @@ import typer
 from nymgate.cli import keys, tenants
 from nymgate.cli.backup import backup, restore
 from nymgate.cli.check import check
+from nymgate.cli.compare import compare
 from nymgate.cli.evaluate import evaluate
 from nymgate.cli.preview import preview
 from nymgate.cli.reindex import reindex
@@ -24,7 +25,7 @@ app = typer.Typer(
     # They would print local variables, and so prompts and keys.
     pretty_exceptions_enable=False,
 )
-for command in (serve, check, usage, reindex, preview, sidecar, scrub, backup, restore):
+for command in (serve, check, usage, reindex, compare, preview, sidecar, scrub, backup, restore):
     app.command()(command)
 app.command("eval")(evaluate)
 app.add_typer(keys.app, name="keys")
