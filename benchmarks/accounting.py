@@ -1,0 +1,128 @@
+"""What counting costs, and how fast usage is read: `python -m benchmarks.accounting`."""
+
+import argparse
+import asyncio
+import contextlib
+import random
+import time
+from statistics import median
+
+import msgspec
+
+from benchmarks.harness.measuring import CONNECTIONS, Rig, cpu_of, load, print_table
+from benchmarks.harness.texts import Texts
+from benchmarks.overhead import microseconds, request
+from nymgate.accounting import writing
+from nymgate.config.settings import Settings
+from nymgate.storage.store import Store
+from nymgate_middleware.budget.windows import start_of
+from nymgate_middleware.meter.row import Row
+from nymgate_middleware.meter.users import EndUsers
+from tests.support.accounts import own, set_cap, set_limits
+
+BATCH = 5000
+TENANTS = 500
+ROUTES = [
+    "/usage?window=month",
+    *(
+        f"/usage/breakdown?window=month&group_by={group}"
+        for group in ("model", "provider", "key", "user", "client_request_id")
+    ),
+    "/usage/series?interval=hour",
+    "/usage/series?interval=day",
+    "/requests",
+]
+
+
+def overhead(rig, upstream, rounds):
+    texts = Texts(seed=1)
+    bodies = [request(texts) for _ in range(CONNECTIONS)] * 50
+    relay, plain = rig.relay(upstream), rig.gateway(upstream, "off")
+    capped, bound = plain.gateway.caller(), plain.gateway.caller()
+    set_cap(capped, window="month", cost=10**6)
+    for holder in ("tenant", "key", "user"):
+        set_cap(bound, holder, cost=10**6, tokens=10**12)
+    set_limits(bound, requests_per_minute=10**7, tokens_per_minute=10**10, concurrency=1000)
+    crowd = [plain.gateway.caller() for _ in range(TENANTS)]
+    for caller in crowd:
+        set_cap(caller, window="month", cost=10**6)
+
+    rows = []
+    for name, callers in [
+        ("A key and metering", [plain]),
+        ("With a budget", [capped]),
+        (f"With a budget, over {TENANTS} tenants", crowd),
+        ("With three budgets and three limits", [bound]),
+    ]:
+        gateway_microseconds(callers, bodies)
+        # The two take turns, so that a busy moment on the machine falls on both.
+        pairs = [
+            (microseconds(relay, bodies), gateway_microseconds(callers, bodies))
+            for _ in range(rounds)
+        ]
+        bare, full = map(median, zip(*pairs, strict=True))
+        ratio = median(ours / theirs for theirs, ours in pairs)
+        rows.append((name, f"{bare:,.0f}", f"{full:,.0f}", f"{ratio:.2f}x"))
+    columns = ("1 KB request, redaction off", "Bare relay, µs", "Gateway, µs", "Ratio")
+    print_table(f"CPU per request, median of {rounds} rounds", columns, rows)
+
+
+def gateway_microseconds(callers, bodies):
+    def work():
+        load(callers[0], bodies, [caller.key for caller in callers])
+        # Writing the last rows to the store is part of the cost.
+        callers[0].get("/v1/usage")
+
+    return sum(cpu_of(callers[0].gateway, work)) / len(bodies) * 1e6
+
+
+async def fill(store, tenant, count):
+    """The hardest case: one tenant and month, with many end users and a label for each call."""
+    chance, users, now = random.Random(1), EndUsers(store.keyring), int(time.time())
+    first = start_of("month", now) * 1000
+    for batch in range(0, count, BATCH):
+        rows = []
+        for number in range(batch, min(batch + BATCH, count)):
+            at = first + (now * 1000 - first) * number // count
+            user = users.conceal(tenant, f"user-{chance.randrange(50_000)}")
+            names = (f"req_{chance.randbytes(12).hex()}", tenant, f"key_{chance.randrange(1000)}")
+            served = ("/v1/chat/completions", f"provider-{number % 4}", f"model-{number % 40}")
+            tokens = chance.randrange(5000)
+            counts = {"prompt_tokens": tokens, "nanodollars": tokens * 1000}
+            rows.append(Row(at, *names, *user, f"job-{number}", None, *served, 200, **counts))
+        await writing.write(store.database, rows)
+
+
+def reading(rig, upstream, count):
+    caller = rig.gateway(upstream, "off")
+    settings = msgspec.convert({"data_dir": str(caller.gateway.data_dir)}, Settings)
+    with contextlib.closing(Store(settings)) as store:
+        asyncio.run(fill(store, caller.tenant_id, count))
+    assert own(caller, "GET", ROUTES[0]).json()["requests"] == count
+
+    rows = []
+    for route in ROUTES:
+        times = []
+        for _ in range(9):
+            began = time.perf_counter()
+            own(caller, "GET", route).raise_for_status()
+            times.append((time.perf_counter() - began) * 1000)
+        rows.append((route, f"{median(times):.1f}", f"{max(times):.1f}"))
+    print_table(f"Usage routes over {count:,} rows", ("Route", "Median, ms", "Slowest, ms"), rows)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=5, help="0 skips the cost of counting")
+    parser.add_argument("--rows", type=int, default=1_000_000, help="0 skips the usage routes")
+    options = parser.parse_args()
+    with Rig() as rig:
+        upstream = rig.script("upstream")
+        if options.rounds:
+            overhead(rig, upstream, options.rounds)
+        if options.rows:
+            reading(rig, upstream, options.rows)
+
+
+if __name__ == "__main__":
+    main()
