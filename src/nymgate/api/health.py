@@ -1,12 +1,17 @@
 """Whether the gateway is alive and ready, and its metrics."""
 
+from types import SimpleNamespace
+
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import GaugeMetricFamily
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from nymgate.exposition import all_metrics
 from nymgate.handlers import json_response, services_of
+from nymgate.services import Services
+from nymgate.storage.redis import answers
 from nymgate_middleware.errors import GatewayError
 
 
@@ -26,8 +31,19 @@ async def ready(request: Request) -> Response:
 
 
 async def metrics(request: Request) -> Response:
-    text = generate_latest(all_metrics(services_of(request).metrics))
-    return Response(text, media_type=CONTENT_TYPE_LATEST)
+    services = services_of(request)
+    text = generate_latest(all_metrics(services.metrics))
+    return Response(text + await _dependencies(services), media_type=CONTENT_TYPE_LATEST)
+
+
+async def _dependencies(services: Services) -> bytes:
+    """Known keys keep working without the store, so no other metric shows that it is away."""
+    up = GaugeMetricFamily("nymgate_dependency_up", "Whether it answers.", labels=["dependency"])
+    up.add_metric(["store"], services.store.revision.healthy)
+    up.add_metric(["detector"], services.detector.healthy or not services.detector.in_use)
+    if services.redis:
+        up.add_metric(["redis"], await answers(services.redis))
+    return generate_latest(SimpleNamespace(collect=lambda: [up]))
 
 
 ROUTES = [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", metrics)]

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from nymgate.accounting.service import JOURNAL_FOLDER
 from nymgate.backup.tables import copy_tables
 from nymgate.config.errors import ConfigError
 from nymgate.config.secrets import SECRET_FILE, instance_secret, write_secret
@@ -21,7 +22,6 @@ from nymgate.storage.database import open_keyring, opening
 from nymgate.storage.engines import DATABASE_FILE, Sqlite
 from nymgate.storage.migrate import migrate, revision_of
 
-JOURNAL_FOLDER = "journal"
 _MEMBER = re.compile(rf"{re.escape(DATABASE_FILE)}|{SECRET_FILE}|{JOURNAL_FOLDER}/\w[\w.-]*")
 
 

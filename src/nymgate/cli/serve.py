@@ -29,7 +29,9 @@ def serve(
     async def run(services: "Services") -> None:
         from nymgate import server
         from nymgate.cli.welcome import welcome
+        from nymgate.tier_space import claim_space
 
+        await claim_space(services)
         await server.serve(services, listener, lambda: welcome(services, listener.getsockname()))
 
     if settings.server.workers > 1:

@@ -14,6 +14,7 @@ from nymgate.cli.boot import with_services
 from nymgate.cli.welcome import welcome
 from nymgate.config.errors import ConfigError
 from nymgate.services import Services
+from nymgate.tier_space import claim_space
 from nymgate.workers.orders import WELCOME_AND_SERVE, Orders
 
 
@@ -26,6 +27,7 @@ def main() -> None:
     parent.setblocking(False)
 
     async def run(services: Services) -> None:
+        await claim_space(services)
         _report(parent, None)
         if not (order := await _listen_to(parent)):
             return

@@ -44,3 +44,11 @@ async def shared_redis(settings: StorageSettings) -> AsyncIterator["Redis | None
         except (TypeError, ValueError):
             raise ConfigError(_SETTING, "has an option that Redis's client refuses.") from None
         yield client
+
+
+async def answers(client: "Redis") -> bool:
+    from redis import RedisError
+
+    with contextlib.suppress(RedisError):
+        return bool(await client.ping())
+    return False

@@ -109,9 +109,10 @@ class Pool:
 
 @contextlib.contextmanager
 def _shared_metrics(settings: Settings, listener: socket.socket) -> Iterator[Metrics]:
-    # Named for the address, which is ours alone, so that what a crash left is found and cleared.
+    # Named for the machine and address, which are ours alone, so what a crash left gets cleared.
     host, port, *_ = listener.getsockname()
-    folder = Path(settings.data_dir).expanduser().absolute() / f"metrics-{host}-{port}"
+    name = f"metrics-{socket.gethostname()}-{host}-{port}"
+    folder = Path(settings.data_dir).expanduser().absolute() / name
     shutil.rmtree(folder, ignore_errors=True)
     try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

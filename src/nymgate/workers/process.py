@@ -42,7 +42,7 @@ async def spawned(orders: Orders) -> AsyncIterator[Worker]:
     with theirs:
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "nymgate.cli.worker"),
-            stdin=theirs,
+            stdin=theirs.fileno(),
             pass_fds=[orders.listener],
         )
     reader, writer = await asyncio.open_connection(sock=ours)

@@ -86,7 +86,11 @@ def test_a_backup_without_the_secret_needs_it(start_gateway, tmp_path):
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda raw: raw[:-4], lambda raw: raw[:900] + b"\0" * 8 + raw[908:], lambda raw: b"text"],
+    [
+        lambda raw: raw[:-4],
+        lambda raw: raw[:900] + bytes([raw[900] ^ 1]) + raw[901:],
+        lambda raw: b"text",
+    ],
     ids=["cut short", "altered", "no archive"],
 )
 def test_a_damaged_backup_is_refused_and_leaves_room_for_a_good_one(saved, tmp_path, damage):
