@@ -12,7 +12,7 @@ from nymgate_sidecar.model.encoder import FEATURES
 from training.networks import HEADS, SKIMMER_DILATIONS, WIDTH, Reader, Skimmer
 from training.workspace import Workspace
 
-FUSED = ("Attention", "BiasGelu", "SkipLayerNormalization")
+FUSED = ("Attention", "BiasGelu")
 END = 2**31
 
 
@@ -42,18 +42,17 @@ class Graph:
             "Add", self.add("MatMul", state, layer.weight.T * scale), layer.bias * scale
         )
 
-    def add_and_norm(self, state: str, change: str, norm: nn.LayerNorm, *bias: Tensor) -> str:
-        inputs = change, state, norm.weight, norm.bias, *bias
-        return self.add("SkipLayerNormalization", *inputs, epsilon=norm.eps)
+    def add_and_norm(self, state: str, change: str, norm: nn.LayerNorm) -> str:
+        total = self.add("Add", state, change)
+        return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=norm.eps)
 
-    def model(self, scores: str) -> onnx.ModelProto:
-        meanings, features, output = (
+    def model(self, scores: str, *more_inputs: onnx.ValueInfoProto) -> onnx.ModelProto:
+        *inputs, output = (
             helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "rows", width])
             for name, width in (("meanings", WIDTH), ("features", FEATURES), (scores, len(LABELS)))
         )
-        graph = helper.make_graph(
-            self.nodes, "tagger", [meanings, features], [output], self._constants
-        )
+        inputs += more_inputs
+        graph = helper.make_graph(self.nodes, "tagger", inputs, [output], self._constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
@@ -63,15 +62,22 @@ def _skimmer(network: Skimmer) -> onnx.ModelProto:
     meanings = graph.linear("meanings", network.meanings, 4)
     state = graph.add("Add", meanings, graph.linear("features", network.features))
     state = graph.linear(graph.add("Relu", state), network.mix)
-    for step, layer, norm in zip(
-        SKIMMER_DILATIONS, network.convolutions, network.norms, strict=True
-    ):
+    for step, layer in zip(SKIMMER_DILATIONS, network.convolutions, strict=True):
         padded = graph.add("Pad", state, [0, step, 0, 0, step, 0])
         before = graph.add("Slice", padded, [0], [-2 * step], [1])
         after = graph.add("Slice", padded, [2 * step], [END], [1])
         change = graph.linear(graph.add("Concat", before, state, after, axis=2), layer)
-        state = graph.add_and_norm(state, graph.add("Relu", change), norm)
+        state = graph.add("Add", state, graph.add("Relu", change))
     return graph.model(graph.linear(state, network.head))
+
+
+def _attention_mask(graph: Graph, positions: str) -> str:
+    """A row attends to its own window, whose positions count from 1, and to the marker at 0."""
+    opens = graph.add("Cast", graph.add("Equal", positions, [1]), to=TensorProto.INT64)
+    window = graph.add("CumSum", opens, torch.tensor(0))
+    same = graph.add("Equal", window, graph.add("Unsqueeze", window, [0, 2]))
+    allowed = graph.add("Or", same, graph.add("Equal", window, [0]))
+    return graph.add("Cast", allowed, to=TensorProto.INT32)
 
 
 def _reader(network: Reader) -> tuple[onnx.ModelProto, list[str]]:
@@ -80,24 +86,22 @@ def _reader(network: Reader) -> tuple[onnx.ModelProto, list[str]]:
     features = graph.add("Relu", graph.linear("features", network.features))
     state = graph.add("Add", "meanings", graph.linear(features, network.features_out, 0.1))
     state = graph.add("Concat", network.opening, state, axis=1)
-    length = graph.add("Shape", state, start=1, end=2)
-    positions = graph.add("Slice", network.positions[None], [0], length, [1])
-    state = graph.add_and_norm(state, positions, network.norm)
+    positions = graph.add("Concat", [0], "positions", axis=0)
+    mask = _attention_mask(graph, positions)
+    placed = graph.add("Gather", network.positions, positions)
+    state = graph.add_and_norm(state, placed, network.norm)
     first = len(graph.nodes)
     for layer in network.layers:
         weights = layer.attention.weight.T, layer.attention.bias
-        attended = graph.add("Attention", state, *weights, num_heads=HEADS)
-        merged = graph.add("MatMul", attended, layer.merge.weight.T)
-        state = graph.add_and_norm(state, merged, layer.first_norm, layer.merge.bias)
-        wide = graph.add(
-            "BiasGelu", graph.add("MatMul", state, layer.widen.weight.T), layer.widen.bias
-        )
-        narrow = graph.add("MatMul", wide, layer.narrow.weight.T)
-        state = graph.add_and_norm(state, narrow, layer.second_norm, layer.narrow.bias)
+        attended = graph.add("Attention", state, *weights, mask, num_heads=HEADS)
+        state = graph.add_and_norm(state, graph.linear(attended, layer.merge), layer.first_norm)
+        wide = graph.add("MatMul", state, layer.widen.weight.T)
+        narrow = graph.linear(graph.add("BiasGelu", wide, layer.widen.bias), layer.narrow)
+        state = graph.add_and_norm(state, narrow, layer.second_norm)
     heavy = [node.name for node in graph.nodes[first:]]
-    return graph.model(
-        graph.linear(graph.add("Slice", state, [1], [END], [1]), network.head)
-    ), heavy
+    scores = graph.linear(graph.add("Slice", state, [1], [END], [1]), network.head)
+    positions_input = helper.make_tensor_value_info("positions", TensorProto.INT64, ["rows"])
+    return graph.model(scores, positions_input), heavy
 
 
 def export(workspace: Workspace) -> None:

@@ -11,14 +11,24 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from nymgate_sidecar.model import cascade
-from nymgate_sidecar.model.encoder import COLUMNS, CONTINUES, FIRST_TRAIT, Encoder
+from nymgate_sidecar.model.encoder import COLUMNS, CONTINUES, FIRST_TRAIT, SHAPE, Encoder
 from nymgate_sidecar.model.lexicon import Lexicon
+from nymgate_sidecar.model.words import Shape
 from training.mixture import IGNORED, Sample
 from training.networks import Reader, Skimmer, pretrained_reader
 from training.workspace import Workspace
 
 # How often a word is shown without its lexicon entry, or without its vector.
-FORGET_TRAITS, FORGET_MEANING = 0.04, 0.05
+FORGET_TRAITS, FORGET_MEANING = 0.04, 0.07
+# One low threshold serves all text, so a false alarm is made dearer where we can least afford it.
+SOURCE_WEIGHTS = {
+    "code": 3,
+    "identifier": 4,
+    "foreign": 2,
+    "machine": 3,
+    "record": 2,
+    "templates-en": 2,
+}
 
 
 def _batches(samples: list[Sample], rows: int, rng: random.Random) -> list[list[Sample]]:
@@ -33,7 +43,7 @@ def _batches(samples: list[Sample], rows: int, rng: random.Random) -> list[list[
     return batches
 
 
-def _tensors(batch: list[Sample], encoder: Encoder, noisy: bool) -> tuple[Tensor, ...]:
+def _tensors(batch: list[Sample], encoder: Encoder) -> tuple[Tensor, ...]:
     # Few distinct shapes, since the CPU's matrix kernels are compiled for each.
     length = -(-max(len(sample.rows) for sample in batch) // 4) * 4
     rows = np.zeros((len(batch), length, COLUMNS), np.int32)
@@ -43,7 +53,7 @@ def _tensors(batch: list[Sample], encoder: Encoder, noisy: bool) -> tuple[Tensor
         used = number, slice(len(sample.rows))
         rows[used], labels[used], mask[used] = sample.rows, sample.labels, True
     word = np.cumsum(rows[..., CONTINUES] == 0).reshape(mask.shape) - 1
-    luck = np.random.random(mask.size)[word] if noisy else np.full(mask.shape, 0.5)
+    luck = np.random.random(mask.size)[word]
     rows[luck < FORGET_TRAITS, FIRST_TRAIT:] = 0
     meanings, features = encoder.vectors(rows)
     meanings[luck > 1 - FORGET_MEANING] = 0
@@ -57,11 +67,12 @@ def _fit(network: nn.Module, groups: list[dict], batches: list[list[Sample]], en
     )
     started, losses = time.monotonic(), []
     for step, batch in enumerate(batches, 1):
-        *inputs, labels = _tensors(batch, encoder, noisy=True)
+        *inputs, labels = _tensors(batch, encoder)
         with torch.autocast("cpu", torch.bfloat16):
             scores = network(*inputs)
-        total = F.cross_entropy(scores.float().flatten(0, 1), labels.flatten(), reduction="sum")
-        loss = total / labels.numel()
+        errors = F.cross_entropy(scores.float().mT, labels, reduction="none")
+        weights = torch.tensor([[SOURCE_WEIGHTS.get(sample.source, 1)] for sample in batch])
+        loss = (errors * torch.where(labels == 0, weights, 1)).mean()
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1)
         optimiser.step()
@@ -85,7 +96,7 @@ def fit_skimmer(workspace: Workspace) -> None:
     samples, encoder = _load(workspace)
     skimmer = Skimmer()
     batches = _batches(samples, 2000, random.Random(0))
-    _fit(skimmer, [{"params": skimmer.parameters(), "lr": 3e-3}], batches, encoder)
+    _fit(skimmer, [{"params": skimmer.parameters(), "lr": 2e-3}], batches, encoder)
     torch.save(skimmer.state_dict(), workspace / "skimmer.pt")
 
 
@@ -93,13 +104,14 @@ def _hard_windows(batch: list[Sample], probabilities: np.ndarray, rng) -> Iterat
     for sample, guess in zip(batch, probabilities, strict=True):
         guess = guess[: len(sample.rows)]
         # The skimmer is surer here than on text that it has not seen, so some sure rows count too.
-        labels = guess[:, 1:] if rng.random() < 0.3 else guess[:, 1:3]
-        sure = cascade.UNSURE_TO if rng.random() < 0.7 else 1
-        hard = (labels.sum(axis=1) > cascade.UNSURE_FROM) & (labels.max(axis=1) <= sure)
+        total = (guess[:, 1:] if rng.random() < 0.25 else guess[:, 1:3]).sum(axis=1)
+        sure = cascade.UNSURE_TO if rng.random() < 0.8 else 1
+        hard = (total > cascade.UNSURE_FROM / 2) & (total <= sure)
         hard |= (sample.labels > 0) & (guess.argmax(axis=1) != sample.labels)
+        hard &= sample.rows[:, SHAPE] <= Shape.NUMBER
         rows = (hard & (sample.labels != IGNORED)).nonzero()[0].tolist()
         margin = cascade.READ_MARGIN + rng.randint(-1, 3)
-        for window, _ in cascade.windows(rows, len(guess), cascade.READ_WINDOW, margin):
+        for window, _ in cascade.windows(rows, len(guess), margin):
             yield Sample(sample.source, sample.rows[window], sample.labels[window])
 
 
@@ -112,7 +124,7 @@ def fit_reader(workspace: Workspace, steps: int) -> None:
     wanted = steps * rows
     for batch in _batches(samples, 2000, rng):
         with torch.no_grad():
-            guesses = skimmer(*_tensors(batch, encoder, noisy=False)[:3]).softmax(-1).numpy()
+            guesses = skimmer(*_tensors(batch, encoder)[:3]).softmax(-1).numpy()
         for window in _hard_windows(batch, guesses, rng):
             hard.append(window)
             wanted -= len(window.rows)

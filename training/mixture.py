@@ -15,8 +15,9 @@ from nymgate_sidecar.model.lexicon import Lexicon
 from training import examples, records, sentences
 from training.examples import PLAIN, UNSURE, Example
 from training.people import LOCALES, WordLists
+from training.split import WNUT_TRAIN_LINES
 from training.values import Values
-from training.variation import swap_values, vary_surface
+from training.variation import plant_value, swap_products, swap_values, vary_surface
 from training.workspace import Workspace
 
 IGNORED = -100
@@ -68,21 +69,23 @@ class Mixture:
         web = [part for text in gold["uner_en_ewt"] for part in _lines(text)]
         german = [part for text in gold["uner_de_pud"] for part in _lines(text)]
         self._sources: dict[str, tuple[float, Callable[[], Example]]] = {
-            "social": (13, self._real(gold["wnut17"], "en")),
+            "social": (10, self._real(gold["wnut17"], "en")),
+            "comments": (3, self._real(gold["wnut17"][WNUT_TRAIN_LINES:], "en")),
             "web": (4, self._real(web, "en")),
             "german": (1.5, self._real(german, "de")),
             "synth": (3, self._real(list(map(_whole_addresses, gold["synth"])), "en")),
-            "taught-en": (17, self._real(self._taught["en"], "en")),
+            "taught-en": (22, self._real(self._taught["en"], "en")),
             "templates-en": (13, partial(self._prompt, "en")),
             "machine": (5, partial(self._prompt, "machine")),
-            "code": (12, partial(self._rng.choice, self._taught["code"])),
-            "foreign": (1.5, partial(self._rng.choice, self._taught["foreign"])),
+            "code": (11, partial(self._rng.choice, self._taught["code"])),
+            "foreign": (4, partial(self._rng.choice, self._taught["foreign"])),
             "record": (3, partial(self._structured, records.record)),
             "table": (2, partial(self._structured, records.table)),
-            "alone": (6, partial(self._structured, records.alone)),
+            "identifier": (5, self._identifier),
+            "alone": (7, partial(self._structured, records.alone)),
         }
         for language in OTHER_LANGUAGES:
-            weight = 5 if language == "de" else 1.8
+            weight = 5 if language == "de" else 2.2
             self._sources[f"taught-{language}"] = (
                 weight,
                 self._real(self._taught[language], language),
@@ -94,7 +97,10 @@ class Mixture:
 
         def draw() -> Example:
             example = self._rng.choice(with_people if self._rng.random() < 0.3 else texts)
-            return swap_values(example, self._values, language, self._rng.choice((0, 0.9)))
+            example = swap_values(example, self._values, language, self._rng.choice((0, 0.9)))
+            if self._rng.random() < (0.2 if language == "en" else 0.4):
+                return plant_value(example, self._values, language)
+            return example
 
         return draw
 
@@ -111,6 +117,13 @@ class Mixture:
         ends_sentence = examples.text_of(first).endswith((".", "?", "!"))
         return [*first, (self._rng.choice(" \n") if ends_sentence else "\n", PLAIN), *second]
 
+    def _identifier(self) -> Example:
+        """A word from real code, alone as a JSON key is, or as the name of something."""
+        text, label = self._rng.choice(self._rng.choice(self._taught["code"]))
+        words = re.findall(r"[A-Za-z][\w.-]{2,}\w", text) if label == PLAIN else []
+        form = self._rng.choice(("{}", "{}", "{}", "{}", '"name": "{}",', "name: {}"))
+        return [(form.format(self._rng.choice(words or ["type"])), PLAIN)]
+
     def _structured(self, make: Callable[[Values, str], Example]) -> Example:
         language = "en" if self._rng.random() < 0.65 else self._rng.choice(OTHER_LANGUAGES)
         return make(self._values, language)
@@ -119,8 +132,12 @@ class Mixture:
         weights = [weight for weight, _ in self._sources.values()]
         source = self._rng.choices(list(self._sources), weights)[0]
         example = self._sources[source][1]()
-        if source not in ("code", "machine") or self._rng.random() < 0.3:
-            example = vary_surface(example, self._values, tokenised=source == "social")
+        if self._rng.random() < 0.5:
+            example = swap_products(example, self._values)
+        if source not in ("code", "machine", "identifier") or self._rng.random() < 0.3:
+            example = vary_surface(
+                example, self._values, tokenised=source in ("social", "comments")
+            )
         return self._encode(source, example)
 
     def _encode(self, source: str, example: Example) -> Sample:
@@ -128,7 +145,7 @@ class Mixture:
         by_character = np.repeat(
             [classes.get(label, 0) for _, label in example], [len(text) for text, _ in example]
         )
-        offsets, rows, starts = self._encoder.encode(examples.text_of(example))
+        offsets, rows, starts, _ = self._encoder.encode(examples.text_of(example))
         by_word = by_character[[start for start, _ in offsets]]
         return Sample(
             source, rows.astype(np.uint16), by_word.repeat(np.diff(starts)).astype(np.int8)

@@ -14,7 +14,7 @@ from training.workspace import Workspace
 
 WIDTH, HEADS, POSITIONS = 384, 12, 160
 READER_LAYERS = 8
-SKIMMER_WIDTH, SKIMMER_DILATIONS = 96, (1, 2, 4, 8, 2, 1)
+SKIMMER_WIDTH, SKIMMER_DILATIONS = 128, (1, 2, 4, 8, 2, 1)
 
 
 class Skimmer(nn.Module):
@@ -27,15 +27,14 @@ class Skimmer(nn.Module):
         self.features = nn.Linear(FEATURES, width)
         self.mix = nn.Linear(width, width)
         self.convolutions = nn.ModuleList(nn.Linear(3 * width, width) for _ in SKIMMER_DILATIONS)
-        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in SKIMMER_DILATIONS)
         self.head = nn.Linear(width, len(LABELS))
 
     def forward(self, meanings: Tensor, features: Tensor, mask: Tensor) -> Tensor:
         state = self.mix(F.relu(self.meanings(meanings) * 4 + self.features(features)))
-        for step, layer, norm in zip(SKIMMER_DILATIONS, self.convolutions, self.norms, strict=True):
+        for step, layer in zip(SKIMMER_DILATIONS, self.convolutions, strict=True):
             padded = F.pad(state * mask[..., None], (0, 0, step, step))
             near = torch.cat([padded[:, : -2 * step], state, padded[:, 2 * step :]], dim=-1)
-            state = norm(state + F.relu(layer(near)))
+            state = state + F.relu(layer(near))
         return self.head(state)
 
 
@@ -51,7 +50,11 @@ class ReaderLayer(nn.Module):
 
     def forward(self, state: Tensor, mask: Tensor) -> Tensor:
         heads = self.attention(state).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
-        attended = F.scaled_dot_product_attention(*heads, mask[:, None, None])
+        # Spelt out in full precision, since PyTorch's fused attention trains slowly on a CPU.
+        with torch.autocast("cpu", enabled=False):
+            query, key, value = heads.float()
+            affinity = query @ key.mT / key.shape[-1] ** 0.5
+            attended = affinity.masked_fill(~mask[:, None], -1e4).softmax(-1) @ value
         state = self.first_norm(state + self.merge(attended.transpose(1, 2).flatten(2)))
         return self.second_norm(state + self.narrow(F.gelu(self.widen(state))))
 
@@ -74,7 +77,9 @@ class Reader(nn.Module):
         state = meanings + self.features_out(F.relu(self.features(features))) * 0.1
         state = torch.cat([self.opening.expand(len(state), 1, -1), state], dim=1)
         state = self.norm(state + self.positions[: state.shape[1]])
-        mask = F.pad(mask, (1, 0), value=True)
+        # The marker attends only to itself, so that windows read in one run can share it.
+        mask = F.pad(mask, (1, 0), value=True)[:, None].repeat(1, state.shape[1], 1)
+        mask[:, 0, 1:] = False
         for layer in self.layers:
             state = layer(state, mask)
         return self.head(state[:, 1:])

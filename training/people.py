@@ -19,10 +19,19 @@ LOCALES = {
     "nl": ("nl_NL", "nl_BE"),
 }
 PARTICLES = ("de ", "van ", "van der ", "van den ", "von ", "da ", "dos ", "de la ", "di ", "del ",
-             "Al-", "al-", "El ", "bin ", "O'", "O’", "Mc", "D'", "Le ", "ter ")  # fmt: skip
+             "Al-", "al-", "El ", "bin ", "O'", "O’", "Mc", "D'", "Le ", "ter ",
+             "De ", "Van ", "Van der ", "Di ", "Dell'", "'t ", "das ", "ben ", "Abu ")  # fmt: skip
 # Names that are also ordinary words, which only their context gives away.
-WORD_NAMES = ["Will", "Mark", "May", "Bill", "Grant", "Hope", "Rose", "Grace", "Faith", "Dawn", "Joy", "Chase", "Hunter", "Rob", "Sue", "Pat", "Drew", "Frank", "Max", "Ray", "Jack", "Nick", "Penny", "Holly", "Lily", "Summer", "April", "June", "Sky", "Ben", "Tom", "Jan", "Pierre", "Rosa", "Luz", "Sol", "Claude", "Julia", "Ruby", "Ada", "Travis", "Hugo", "Cassandra", "Jasmine", "Pascal", "Alexa", "Dean", "Cliff", "Miles", "Amber"]
-WORD_SURNAMES = ["Brown", "White", "Green", "Black", "Young", "King", "Hill", "Wood", "Cook", "Baker", "Price", "Long", "Bell", "Ward", "Stone", "Fox", "Day", "Page", "Park", "West", "Banks", "Rice", "Lane", "Hall", "Church", "Bishop", "Strong", "Jenkins", "Watson", "Jackson", "Koch", "Wolf", "Klein", "Bauer", "Petit", "Blanc", "Costa", "Campos", "Bianco", "Bos", "Groot", "Do", "He", "Le", "Ma", "So", "Song", "Sun"]
+WORD_NAMES = (
+    "Will Mark May Bill Grant Hope Rose Grace Faith Dawn Joy Chase Hunter Rob Sue Pat Drew Frank "
+    "Max Ray Jack Nick Penny Holly Lily Summer April June Sky Ben Tom Jan Pierre Rosa Luz Sol "
+    "Claude Julia Ruby Ada Travis Hugo Cassandra Jasmine Pascal Alexa Dean Cliff Miles Amber"
+).split()
+WORD_SURNAMES = (
+    "Brown White Green Black Young King Hill Wood Cook Baker Price Long Bell Ward Stone Fox Day "
+    "Page Park West Banks Rice Lane Hall Church Bishop Strong Jenkins Watson Jackson Koch Wolf "
+    "Klein Bauer Petit Blanc Costa Campos Bianco Bos Groot Do He Le Ma So Song Sun"
+).split()
 
 
 def is_latin(text: str) -> bool:
@@ -45,9 +54,13 @@ class WordLists:
         proper = (trait["english_capitalised"] >= 10) & (trait["everyday"] < 7)
         person = np.maximum(trait["given_name"], trait["surname"])
         known = trait["english_frequency"] >= 3
-        self.given = words[proper & (trait["given_name"] >= 11)].tolist()
-        self.surnames = words[proper & (trait["surname"] >= 11)].tolist()
-        self.brands = words[proper & known & (person <= 4) & (trait["place"] <= 6)].tolist()
+        named = proper & (person >= 9) & (trait["place"] < person)
+        named |= (trait["other_person"] >= 12) & (trait["everyday"] == 0) & ~known
+        self.given = words[named & (trait["given_name"] > trait["surname"])].tolist()
+        self.surnames = words[named & (trait["given_name"] <= trait["surname"])].tolist()
+        nobody = (person <= 4) & (trait["other_person"] <= 7) & (trait["place"] <= 6)
+        self.brands = words[proper & known & nobody].tolist()
+        self.rare = words[known & nobody & (trait["english_capitalised"] < 8)].tolist()
         self.everyday = words[(trait["english_frequency"] >= 7) & ~proper & (person <= 4)].tolist()
 
 
@@ -88,7 +101,7 @@ class People:
     def last(self, language: str, locale: str = "") -> str:
         local = gazetteers.surnames()[locale or self._locale(language)]
         name = self._pick(local, self._words.surnames, WORD_SURNAMES)
-        if self._rng.random() < 0.05 and is_latin(name):
+        if self._rng.random() < (0.04 if language == "en" else 0.09) and is_latin(name):
             return self._rng.choice(PARTICLES) + name
         return name
 
@@ -96,6 +109,7 @@ class People:
         locale = self._locale(language)
         first, middle = self.first(language, locale), self.first(language, locale)
         last, second = self.last(language, locale), self.last(language, locale)
+        word = self._rng.choice(self._words.rare).title()
         forms = {
             f"{first} {last}": 68,
             f"{first} {middle[0]}. {last}": 6,
@@ -104,9 +118,15 @@ class People:
             f"{first} {last} {second}": 4,
             f"{first} {last}-{second}": 3,
             f"{first}-{middle} {last}": 2,
+            f"{first} {middle} {last} {second}": 1.5,
+            f"{first} {self._rng.choice(['de', 'del', 'da'])} {middle} {last}": 1,
+            f"{first} {last} {self._rng.choice(['de', 'e', 'de la', 'dos'])} {second}": 1,
             f"{first[0]}. {last}": 3,
+            f"{first[0]}.{middle[0]}. {last}": 1,
             f"{first} {last[0].upper()}": 1,
             f"{last} {first}": 3,
+            f"{word} {last}": 1.5,
+            f"{first} {word}": 2,
             f"{first} {last} {self._rng.choice(['Jr', 'II', 'III', 'Sr', 'MD'])}": 2,
         }
         name = self._rng.choices(list(forms), list(forms.values()))[0]
@@ -115,7 +135,9 @@ class People:
     def nickname(self, language: str) -> str:
         first = self.first(language)
         coined = self.coin(self._words.given)
-        return self._rng.choice([first[:4] + "y", first + first[-1], first[:-1], coined, coined])
+        word = self._rng.choice(self._words.everyday).title()
+        forms = [first[:4] + "y", first + first[-1], first[:-1], coined, coined, word + first]
+        return self._rng.choice([*forms, f"{word} {first}"])
 
     def login(self, language: str) -> str:
         first, last = self.first(language), self.last(language)

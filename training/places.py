@@ -1,7 +1,6 @@
 """Invented addresses, in national formats and in the mixed ones that people really type."""
 
 import random
-import re
 from functools import cache
 
 from faker import Faker
@@ -9,7 +8,11 @@ from faker import Faker
 from training import gazetteers
 from training.people import LOCALES, is_latin
 
-FOREIGN_LOCALES = ["en_AU", "en_CA", "cs_CZ", "da_DK", "fi_FI", "hr_HR", "hu_HU", "no_NO", "pl_PL", "ro_RO", "sl_SI", "sv_SE", "sk_SK", "el_GR", "id_ID", "es_CL", "en_PH", "ru_RU", "de_DE", "fr_FR", "es_ES", "it_IT", "pt_BR", "pt_PT", "nl_NL"]
+FOREIGN_LOCALES = (
+    "en_AU en_CA cs_CZ da_DK fi_FI hr_HR hu_HU no_NO pl_PL ro_RO sl_SI sv_SE sk_SK el_GR id_ID "
+    "es_CL en_PH ru_RU de_DE fr_FR es_ES it_IT pt_BR pt_PT nl_NL"
+).split()
+SLOPPY_SEPARATORS = [", ", " ", "\n", "\n ", "\n, ", ",\n", " - "]
 UNITS = {
     "en": "Apt. #|Apt #|Suite #|Unit #|Flat #|Apt #B|Floor #|Ste #|Apartment #",
     "de": "#. OG|Whg. #|Top #|Hinterhaus",
@@ -31,12 +34,13 @@ STREETS = {
     "An der {word} {small}|{word}allee {number}|{word}gasse {small}/{small}|{word}platz {small}",
     "fr": "{small} rue de la {word}|{small} bis, avenue des {word}|{number} boulevard {word}|"
     "{small} place du {word}|{small} allée des {word}|{small} impasse {word}|{small} quai {word}",
-    "es": "Calle {word} {small}|C/ {word}, {small}|Avenida de la {word} {number}|Calle Mayor {small}|"
-    "Av. {word} {number}|Plaza del {word}, {small}|Paseo de {word} {small}|Carrera {small} # 4-21",
+    "es": "Calle {word} {small}|C/ {word}, {small}|Avenida de la {word} {number}|"
+    "Calle Mayor {small}|Av. {word} {number}|Plaza del {word}, {small}|"
+    "Paseo de {word} {small}|Carrera {small} # 4-21",
     "it": "Via {word} {small}|Via delle {word}, {small}|Piazza del {word} {small}|Via Roma {small}|"
     "Corso {word} {number}|Viale della {word} {small}/A",
-    "pt": "Rua das {word}, {number}|Rua {word} {small}|Av. {word}, {number}|Praça do {word} {small}|"
-    "Avenida da {word}, nº {number}|Travessa do {word} {small}",
+    "pt": "Rua das {word}, {number}|Rua {word} {small}|Av. {word}, {number}|"
+    "Praça do {word} {small}|Avenida da {word}, nº {number}|Travessa do {word} {small}",
     "nl": "{word}straat {small}|{word}gracht {number}|{word}laan {small}a|{word}weg {small}-II|"
     "Postbus {number}|Oude {word}plein {small}",
 }
@@ -93,6 +97,7 @@ class Places:
         towns = [[city], [f"{code} {city}"]]
         if language == "en":
             towns += [[city, f"{state} {code}"], [f"{city} {code}"], [city, code], [city, state]]
+            towns += [[city, state, code], [city, self.country()]]
             towns += [[city, state, f"{self.country()} {code}"], [city, f"{self.country()} {code}"]]
         lines = [street]
         if rng.random() < 0.3:
@@ -106,10 +111,12 @@ class Places:
         return [line.strip() for line in self._faker(language).address().split("\n") if line]
 
     def address(self, language: str) -> str:
-        if language == "en" and self._rng.random() < 0.03:
-            return f"the corner of {self.street(language)} and {self.road(language)}"
-        address = self._rng.choice((", ", ", ", ", ", ", ", " ", "\n")).join(self.lines(language))
-        return re.sub(" +", " ", address)
+        if language == "en" and self._rng.random() < 0.05:
+            roads = self._rng.sample([self.street(language), self.road(language)], 2)
+            return self._rng.choice(("the corner of ", "")) + " and ".join(roads)
+        separators = self._rng.choice(([", "], [", "], [", "], [" "], ["\n"], SLOPPY_SEPARATORS))
+        first, *rest = self.lines(language)
+        return first + "".join(self._rng.choice(separators) + line for line in rest)
 
     def company(self, language: str) -> str:
         name = self._faker(language).company()

@@ -1,5 +1,6 @@
 """Unlabelled prose, in passages of a few sentences."""
 
+import gzip
 import html
 import re
 from collections.abc import Iterable, Iterator
@@ -26,7 +27,8 @@ def untokenise(text: str) -> str:
     """Undoes the spaces that a corpus's tokeniser put around punctuation."""
     text = re.sub(r" (?=[,.;:!?)%]|n't\b|['’] ?(?:s|m|re|ve|ll|d|t)\b)", "", text)
     text = re.sub(r"(?<=\w['’]) (?=(?:s|m|re|ve|ll|d|t)\b)", "", text)
-    return re.sub(r"(?<=[($¿¡]) |(?<=\b[ldLDnjcs]') ", "", text)
+    text = re.sub(r"(?i)\b([cdjlmnst]|qu|un|\w*ll) ?' ?(?=[aeiouhyéèê])", r"\1'", text)
+    return re.sub(r"(?<=[($¿¡]) ", "", text)
 
 
 def _passages(sentences: Iterable[str], separator: str) -> Iterator[str]:
@@ -63,6 +65,21 @@ def fortunes(workspace: Workspace, language: str) -> Iterator[str]:
             for fortune in path.read_text(errors="ignore").split("\n%\n"):
                 if 20 < len(fortune) < 500:
                     yield re.sub(r"(?<=[\w,])\n(?=\w)", " ", fortune)
+
+
+def jargon(workspace: Workspace) -> Iterator[str]:
+    """The Jargon File, where people and programs stand side by side."""
+    text = gzip.decompress(workspace.debian("dictd/jargon.dict.dz").read_bytes()).decode()
+    for paragraph in re.split(r"\n\s*\n", re.sub(r"[{}]", "", text)):
+        if re.search(r"[a-z] [A-Z][a-z]", paragraph) and len(paragraph) > 80:
+            yield " ".join(paragraph.split())[:300].rpartition(" ")[0]
+
+
+def declarations(workspace: Workspace) -> Iterator[str]:
+    """Articles of the Universal Declaration of Human Rights, in some 300 languages."""
+    for path in sorted(workspace.corpus("udhr2").glob("*.txt")):
+        lines = path.read_text(errors="ignore").splitlines()[30:]
+        yield from (line.strip()[:120] for line in lines if len(line) > 60)
 
 
 def handbook(workspace: Workspace, locale: str) -> Iterator[str]:

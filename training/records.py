@@ -27,7 +27,7 @@ OTHER_FIELDS = {
     "<money>": "amount,total,price,salary",
     "{<product>|<tool>}": "name,tool,service,product,engine,framework,provider",
     "<heading>": "name,title,category,label,department,item,plan",
-    "<identifier>": "name,type,key,function,path,host",
+    "{<identifier>|<identifier>|<package>}": "name,type,key,function,path,host",
     "<phrase>": "description,notes,message,comment",
     "<user>": "username,login,user",
     "{active|Pending|true|null|Open|N/A|Gold|F|M|string|object|assistant}": "status,type,role,tier",

@@ -10,16 +10,18 @@ from pathlib import Path
 from nymgate_sidecar.model.lexicon import Lexicon
 from training import examples, prose
 from training.examples import UNSURE, Example
-from training.teach_others import traits_of
 from training.values import PRODUCTS
 from training.workspace import Workspace
 
-# How many passages to take from each kind of file.
-PASSAGES = {".py": 7000, ".go": 3000, ".rs": 2000, ".js": 3000, ".ts": 800, ".rb": 800, ".php": 600,
+# How many files of each kind to take three passages from.
+FILES = {".py": 7000, ".go": 3000, ".rs": 2000, ".js": 3000, ".ts": 800, ".rb": 800, ".php": 600,
             ".json": 3500, ".txt": 2500, ".html": 1500, ".md": 1200, ".toml": 200, ".sh": 300,
             ".css": 200, ".c": 600, ".yml": 200}  # fmt: skip
 # Languages that we do not cover: their ordinary text must not be taken for names.
-OTHER_HANDBOOKS = ["ar-MA", "ca-ES", "cs-CZ", "el-GR", "fa-IR", "hr-HR", "id-ID", "ja-JP", "ko-KR", "nb-NO", "pl-PL", "ro-RO", "ru-RU", "sv-SE", "tr-TR", "vi-VN", "zh-CN", "zh-TW", "en-US", "en-US", "en-US"]
+OTHER_HANDBOOKS = (
+    "ar-MA ca-ES cs-CZ el-GR fa-IR hr-HR id-ID ja-JP ko-KR nb-NO pl-PL ro-RO ru-RU sv-SE tr-TR "
+    "vi-VN zh-CN zh-TW en-US en-US en-US"
+).split()
 CREDIT = re.compile(
     r".*(?:(?i:authors?\b.?[:=_]|copyright|thanks|contributed|written by|et al)|\b[A-Z]\. [A-Z]).*"
 )
@@ -29,7 +31,7 @@ def _unsure_of_names(text: str, lexicon: Lexicon) -> Example:
     """Real code does name people, so whatever may be a name is left out of the loss."""
     spans = [(*line.span(), UNSURE) for line in CREDIT.finditer(text)]
     for word in re.finditer(r"\b([^\W\d_]{3,})\b(?=((?: [A-Z][^\W\d_]+){0,2}))", text):
-        traits = traits_of(lexicon, word[1])
+        traits = lexicon.traits(word[1])
         is_name = traits["given_name"] >= 10 and traits["english_capitalised"] >= 11
         if is_name and (word[2] or word[1].title() not in PRODUCTS):
             spans.append((word.start(), word.end() + len(word[2]), UNSURE))
@@ -46,21 +48,29 @@ def _read(path: Path) -> str:
 
 def _code(workspace: Workspace, rng: random.Random) -> Iterator[str]:
     files = sorted(path for path in (workspace / "code").rglob("*") if path.is_file())
-    for suffix, count in PASSAGES.items():
+    for suffix, count in FILES.items():
         kind = [path for path in files if path.name.removesuffix(".gz").endswith(suffix)]
         # Large files hold more variety, but a few huge tables must not fill the sample.
         weights = [min(path.stat().st_size, 30_000) for path in kind]
-        for path in rng.choices(kind, weights, k=count // 2):
+        for path in rng.choices(kind, weights, k=count):
             text = _read(path)
-            for _ in range(2):
+            for _ in range(3):
                 start = rng.randrange(len(text) + 1)
                 yield text[start : start + 330].partition(" ")[2].rpartition(" ")[0]
+
+
+def _interface_strings(workspace: Workspace) -> list[str]:
+    """Django's labels and messages in some 95 languages: short texts without a name."""
+    catalogues = sorted((workspace / "code").rglob("django.po"))
+    texts = (path.read_text(encoding="utf-8") for path in catalogues)
+    return [message for text in texts for message in re.findall(r'(?m)^msgstr "(.+)"$', text)]
 
 
 def collect(workspace: Workspace) -> None:
     rng = random.Random(0)
     lexicon = Lexicon(workspace / "model")
-    foreign = []
+    foreign = rng.sample(list(prose.declarations(workspace)), 5000)
+    foreign += rng.sample(_interface_strings(workspace), 9000)
     for locale in OTHER_HANDBOOKS:
         paragraphs = list(prose.handbook(workspace, locale))
         foreign += [text[:200] for text in rng.sample(paragraphs, min(300, len(paragraphs)))]

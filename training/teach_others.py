@@ -5,12 +5,10 @@ Neither is good enough alone. Where they differ, the word is left unsure.
 
 import random
 
-import numpy as np
 import spacy
 from spacy.tokens import Doc, Span, Token
 
-from nymgate_sidecar.model.lexicon import TRAITS, Lexicon, unpack
-from nymgate_sidecar.model.words import fold
+from nymgate_sidecar.model.lexicon import Lexicon
 from training import examples, prose
 from training.examples import UNSURE, Example
 from training.workspace import Workspace
@@ -23,16 +21,14 @@ HANDBOOKS = {
     "pt": "pt-BR",
     "nl": "nl-NL",
 }
-TITLES = frozenset(
-    ["herr", "herrn", "frau", "kollege", "kollegin", "kommissar", "kommissarin", "präsident", "präsidentin", "dr", "prof", "m", "mme", "monsieur", "madame", "président", "présidente", "commissaire", "sr", "sra", "señor", "señora", "presidente", "presidenta", "comisario", "comisaria", "signor", "signora", "onorevole", "on", "commissario", "senhor", "senhora", "deputado", "deputada", "comissário", "comissária", "heer", "mevrouw", "mijnheer", "voorzitter", "commissaris", "collega"]
-)
+TITLES = (
+    "herr herrn frau kollege kollegin kommissar kommissarin präsident präsidentin dr prof m mme "
+    "monsieur madame président présidente commissaire sr sra señor señora presidente presidenta "
+    "comisario comisaria signor signora onorevole on commissario senhor senhora deputado deputada "
+    "comissário comissária heer mevrouw mijnheer voorzitter commissaris collega"
+).split()
 LIKELY = 9  # a trait's level for a probability of about a third
 PASSAGES = 4000
-
-
-def traits_of(lexicon: Lexicon, word: str) -> dict[str, int]:
-    levels = unpack(np.frombuffer(lexicon.packed_traits(fold(word)), np.uint8))
-    return dict(zip(TRAITS, levels.tolist(), strict=True))
 
 
 def _is_title(token: Token) -> bool:
@@ -42,7 +38,7 @@ def _is_title(token: Token) -> bool:
 def _agreed(entity: Span, lexicon: Lexicon) -> tuple[int, int, str] | None:
     while len(entity) and _is_title(entity[0]):
         entity = entity[1:]
-    words = [traits_of(lexicon, token.text) for token in entity if token.text[0].isupper()]
+    words = [lexicon.traits(token.text) for token in entity if token.text[0].isupper()]
     if not words or any(token.is_space for token in entity):
         return None
     label = entity.doc[entity.start].ent_type_
@@ -59,7 +55,7 @@ def _agreed(entity: Span, lexicon: Lexicon) -> tuple[int, int, str] | None:
 def _may_be_name(token: Token, lexicon: Lexicon, language: str) -> bool:
     if not token.text[0].isupper() or _is_title(token):
         return False
-    traits = traits_of(lexicon, token.text.split("-")[-1])
+    traits = lexicon.traits(token.text.split("-")[-1])
     if token.i and _is_title(token.nbor(-1)):
         return True
     if token.is_sent_start and traits["everyday"] >= 11:

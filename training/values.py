@@ -6,12 +6,13 @@ from pathlib import Path
 
 from faker import Faker
 
+from nymgate_sidecar.model import FOLDER
 from training.examples import PLAIN, UNSURE
 from training.people import LOCALES, People, WordLists
 from training.places import Places, faker
 
 TEMPLATES = Path(__file__).parent / "templates"
-PRODUCTS = (TEMPLATES / "products.txt").read_text().split()
+PRODUCTS = (FOLDER / "products.txt").read_text().split()
 TITLES = {
     "en": "Mr. Mrs. Ms. Dr. Mr Ms Dr Prof. Miss",
     "de": "Herr Frau Dr.",
@@ -21,9 +22,17 @@ TITLES = {
     "pt": "Sr. Sra. Dr. Dona",
     "nl": "heer mevrouw dhr. mevr.",
 }
-TOOLS = ["Bash", "Read", "Write", "Edit", "Grep", "Glob", "Task", "Agent", "WebFetch", "WebSearch", "TodoWrite", "MultiEdit", "LS", "Skill", "NotebookEdit", "Shell", "Search", "Browser", "Python", "View", "Plan", "apply_patch", "read_file", "run_terminal_cmd"]
+TOOLS = (
+    "Bash Read Write Edit Grep Glob Task Agent WebFetch WebSearch TodoWrite MultiEdit LS Skill "
+    "NotebookEdit Shell Search Browser Python View Plan apply_patch read_file run_terminal_cmd"
+).split()
 ASSISTANTS = ("Claude", "Claude Code", "Codex", "Gemini", "Copilot", "Cline", "Cursor", "Aider")
-BRANDS = ["Google", "Microsoft", "Amazon", "Apple", "Anthropic", "OpenAI", "Siemens", "Bosch", "Tesla", "Ford", "Toyota", "Philips", "IKEA", "Goldman Sachs", "Morgan Stanley", "Wells Fargo", "Deutsche Bank", "McKinsey", "Deloitte", "Walmart", "Disney", "Dell", "Johnson & Johnson", "Renault", "Santander", "Zara", "Ferrari", "Nestlé", "Harvard", "Stanford University", "Acme Corp"]
+BRANDS = (
+    "Google,Microsoft,Amazon,Apple,Anthropic,OpenAI,Siemens,Bosch,Tesla,Ford,Toyota,Philips,IKEA,"
+    "Goldman Sachs,Morgan Stanley,Wells Fargo,Deutsche Bank,McKinsey,Deloitte,Walmart,Disney,"
+    "Dell,Johnson & Johnson,Renault,Santander,Zara,Ferrari,Nestlé,Harvard,Stanford University,"
+    "Acme Corp"
+).split(",")
 COMPANY_ENDINGS = ("", "", " Inc", " Ltd", " GmbH", " Labs", " Group", " Systems", " Bank", " LLC")
 LABELS = {
     "PERSON": ("name", "first", "last", "nick", "genitive"),
@@ -52,6 +61,8 @@ class Values:
 
     def _identifier(self) -> str:
         words = self._everyday(3)
+        if self.rng.random() < 0.3:
+            words[0] = self.rng.choice(self.rng.choice([PRODUCTS, self.words.brands])).lower()
         camel = "".join(map(str.title, words))
         return self.rng.choice(["_".join(words), "-".join(words), camel, words[0] + camel])
 
@@ -99,6 +110,7 @@ class Values:
             "heading": lambda: " ".join(self._everyday(3)).title(),
             "phrase": lambda: " ".join(self._everyday(6)).capitalize(),
             "identifier": self._identifier,
+            "package": lambda: people.coin(self.words.rare).lower(),
             "pseudonym": lambda: rng.choice(["PERSON_", "EMAIL_"]) + fake.md5()[:8],
             "job": fake.job,
             "email": lambda: rng.choice([fake.email, fake.company_email])(),

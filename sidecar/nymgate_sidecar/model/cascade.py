@@ -1,7 +1,8 @@
 """Two networks in a row: a small one skims all the text, a large one reads where it is unsure."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -10,41 +11,31 @@ from numpy.typing import NDArray
 from nymgate_sidecar.model.encoder import Encoded, Encoder, Floats
 
 # The skimmer's word stands when its probability is outside these.
-UNSURE_FROM, UNSURE_TO = 0.01, 0.97
+UNSURE_FROM, UNSURE_TO = 0.01, 0.9
 # In rows. The skimmer sees no further than its margin, so its windows leave no seam.
 SKIM_WINDOW, SKIM_MARGIN = 2048, 18
-READ_WINDOW, READ_MARGIN = 96, 8
+READ_WINDOW, READ_MARGIN = 64, 7
+# Windows share a run up to this many rows. Beyond it, attention costs more than a run saves.
+_RUN_ROWS = 72
 _READER_WEIGHT = 0.7
 
 
-def windows(
-    rows: Sequence[int], length: int, size: int, margin: int
-) -> Iterator[tuple[slice, slice]]:
-    """Groups ascending `rows`, and yields each group's window and the part of it to believe."""
-    first = 0
-    for index, row in enumerate(rows):
-        following = rows[index + 1] if index + 1 < len(rows) else None
-        if following is None or following - row > 2 * margin or following - rows[first] >= size:
-            start = rows[first]
-            yield (
-                slice(max(start - margin, 0), min(row + 1 + margin, length)),
-                slice(start, row + 1),
-            )
-            first = index + 1
+class Window(NamedTuple):
+    rows: range
+    # The rows that it is read for. The others are their context.
+    core: range
 
 
-def softmax(scores: Floats) -> Floats:
-    powers: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    powers /= powers.sum(axis=-1, keepdims=True)
-    return powers
-
-
-def _load(path: Path) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    # A plan is kept for every input length, and gains nothing on inputs this small.
-    options.enable_mem_pattern = False
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+def windows(rows: Sequence[int], length: int, margin: int) -> Iterator[Window]:
+    """Covers the ascending `rows` of a text of `length` rows."""
+    cores: list[range] = []
+    for row in rows:
+        if cores and row - cores[-1].stop < 2 * margin and row - cores[-1].start < READ_WINDOW:
+            cores[-1] = range(cores[-1].start, row + 1)
+        else:
+            cores.append(range(row, row + 1))
+    for core in cores:
+        yield Window(range(max(core.start - margin, 0), min(core.stop + margin, length)), core)
 
 
 class Cascade:
@@ -65,26 +56,60 @@ class Cascade:
 
     def probabilities(self, text: Encoded, skimmed: Floats, labels: slice) -> Floats:
         """For every word, the probability of each of `labels`."""
-        first_guess = self._by_word(text, skimmed)[:, labels]
-        unsure = (first_guess.sum(axis=1) > UNSURE_FROM) & (first_guess.max(axis=1) < UNSURE_TO)
+        guess = _by_word(text, skimmed)[:, labels]
+        total = guess.sum(axis=1)
+        unsure = (total > UNSURE_FROM) & (total < UNSURE_TO) & text.taggable
         if not unsure.any():
-            return first_guess
+            return guess
         rows = unsure.repeat(np.diff(text.starts)).nonzero()[0].tolist()
         scores = skimmed.copy()
-        # One window a run: int8 scales are set by a whole batch, which would tie windows together.
-        for window, core in windows(rows, len(text.rows), READ_WINDOW, READ_MARGIN):
-            read = self._run(self._reader, text.rows[window])
-            read = read[core.start - window.start : core.stop - window.start]
-            scores[core] += _READER_WEIGHT * (read - scores[core])
-        return self._by_word(text, scores)[:, labels]
+        # A run never mixes texts: its int8 scales would make one text's spans depend on another.
+        for run in _runs(windows(rows, len(text.rows), READ_MARGIN)):
+            read = np.array([row for window in run for row in window.rows])
+            in_core = np.array([row in window.core for window in run for row in window.rows])
+            positions = np.concatenate([np.arange(len(window.rows)) + 1 for window in run])
+            second_guess = self._run(self._reader, text.rows[read], positions=positions)[in_core]
+            scores[read[in_core]] += _READER_WEIGHT * (second_guess - skimmed[read[in_core]])
+        return _by_word(text, scores)[:, labels]
 
-    @staticmethod
-    def _by_word(text: Encoded, scores: Floats) -> Floats:
-        means = np.add.reduceat(scores, text.starts[:-1])
-        means /= (text.starts[1:] - text.starts[:-1])[:, None]
-        return softmax(means)
-
-    def _run(self, network: onnxruntime.InferenceSession, rows: NDArray[np.int32]) -> Floats:
+    def _run(
+        self, network: onnxruntime.InferenceSession, rows: NDArray[np.int32], **more: object
+    ) -> Floats:
         meanings, features = self._encoder.vectors(rows[None])
-        scores: Floats = network.run(None, {"meanings": meanings, "features": features})[0][0]
-        return scores
+        scores: Floats = network.run(None, {"meanings": meanings, "features": features, **more})[0]
+        return scores.squeeze(0)
+
+
+def _load(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    # These hold on to memory for every input length, and gain nothing on inputs this small.
+    options.enable_mem_pattern = options.enable_cpu_mem_arena = False
+    return onnxruntime.InferenceSession(
+        path,
+        options,
+        providers=["CPUExecutionProvider"],
+        # The fused operator is ten times slower than the two that it replaces.
+        disabled_optimizers=["SkipLayerNormFusion"],
+    )
+
+
+def _runs(all_windows: Iterable[Window]) -> list[list[Window]]:
+    runs: list[list[Window]] = []
+    room = 0
+    for window in all_windows:
+        if len(window.rows) > room:
+            runs.append([])
+            room = _RUN_ROWS
+        runs[-1].append(window)
+        room -= len(window.rows)
+    return runs
+
+
+def _by_word(text: Encoded, scores: Floats) -> Floats:
+    """The softmax of each word's mean scores."""
+    means = np.add.reduceat(scores, text.starts[:-1])
+    means /= (text.starts[1:] - text.starts[:-1])[:, None]
+    powers: Floats = np.exp(means - means.max(axis=1, keepdims=True))
+    powers /= powers.sum(axis=1, keepdims=True)
+    return powers

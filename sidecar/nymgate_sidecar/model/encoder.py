@@ -1,6 +1,8 @@
 """Turns text into the rows that the networks read: one row for each piece of each word."""
 
 import struct
+from bisect import bisect_left
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +12,8 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from nymgate_sidecar.model.lexicon import TRAITS, Lexicon, unpack
-from nymgate_sidecar.model.words import WORD, Shape, shape_of, spelling_of, unescape
+from nymgate_sidecar.model.words import WORD, Shape, shape_of, spelling_of
+from nymgate_sidecar.spans import Span
 
 # The columns of a row. The lexicon's traits follow them, two to a column.
 PIECE, SHAPE, LENGTH, CONTINUES, SPACED, FIRST_TRAIT = range(6)
@@ -34,6 +37,15 @@ class Encoded(NamedTuple):
     rows: NDArray[np.int32]
     # Each word's first row, and after them the number of rows.
     starts: NDArray[np.intp]
+    # The words that may be part of a value: no punctuation, random id or pseudonym.
+    taggable: NDArray[np.bool_]
+
+    def without(self, spans: Iterable[Span]) -> "Encoded":
+        taggable = self.taggable.copy()
+        for span in spans:
+            first, last = (bisect_left(self.offsets, (edge,)) for edge in (span.start, span.end))
+            taggable[first:last] = False
+        return self._replace(taggable=taggable)
 
 
 class Encoder:
@@ -54,7 +66,9 @@ class Encoder:
             packed += rows_of(text[start:end], start != previous_end)
             previous_end = end
         rows = np.frombuffer(packed, np.int32).reshape(-1, COLUMNS)
-        return Encoded(offsets, rows, np.append((rows[:, CONTINUES] == 0).nonzero(), len(rows)))
+        firsts = (rows[:, CONTINUES] == 0).nonzero()[0]
+        taggable = rows[firsts, SHAPE] <= Shape.NUMBER.value
+        return Encoded(offsets, rows, np.concatenate((firsts, [len(rows)])), taggable)
 
     def vectors(self, rows: NDArray[np.int32]) -> tuple[Floats, Floats]:
         """Each row's pretrained vector, and its features."""
@@ -72,8 +86,6 @@ class Encoder:
         return meanings, np.concatenate(features, axis=-1, dtype=np.float32)
 
     def _rows(self, word: str, spaced: bool) -> bytes:
-        if "\\u" in word:
-            word = unescape(word)
         shape = shape_of(word)
         spelling = spelling_of(word, shape)
         pieces = [token.id for token in self._pieces.tokenize("▁" + spelling)]
@@ -85,7 +97,7 @@ class Encoder:
         length = min(len(word), len(_LENGTHS) - 1)
         if shape is Shape.LINE_BREAK:
             # Indentation and the kind of line end say nothing; a blank line does.
-            length, spaced = 1 + (word.count("\n") + word.count("n") > 1), False
+            length, spaced = 1 + (word.count("\n") > 1), False
         return b"".join(
             _ROW.pack(piece, shape, length, index > 0, spaced, *traits)
             for index, piece in enumerate(pieces)

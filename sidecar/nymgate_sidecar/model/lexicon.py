@@ -24,7 +24,8 @@ TRAITS = (
     "other_place",
     *(f"topic_{number}" for number in range(6)),
 )
-_ORDINARY_FROM_LEVEL = 5
+_COMMON_LEVEL = 5
+_SELDOM_LEVEL = 5
 _SHORT_CHARACTERS = 3
 _UNKNOWN = bytes(len(TRAITS) // 2)
 
@@ -49,8 +50,19 @@ class Lexicon:
         row = min(int(self._keys.searchsorted(key)), len(self._keys) - 1)
         return bytes(self._traits[row]) if self._keys[row] == key else _UNKNOWN
 
+    def traits(self, word: str) -> dict[str, int]:
+        packed = self.packed_traits(fold(word))
+        levels = [byte & 15 for byte in packed] + [byte >> 4 for byte in packed]
+        return dict(zip(TRAITS, levels, strict=True))
+
     def is_ordinary(self, word: str) -> bool:
-        return self.packed_traits(fold(word))[0] & 15 >= _ORDINARY_FROM_LEVEL
+        return self.traits(word)["everyday"] >= _COMMON_LEVEL
+
+    def is_never_proper(self, word: str) -> bool:
+        """Whether it is common English and seldom capitalised: "type", but not "bill"."""
+        traits = self.traits(word)
+        common = traits["english_frequency"] >= _COMMON_LEVEL
+        return common and traits["english_capitalised"] <= _SELDOM_LEVEL
 
 
 @cache

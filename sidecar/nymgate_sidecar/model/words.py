@@ -7,11 +7,7 @@ from enum import IntEnum
 # `\w` leaves out combining marks: these are the Latin, Hebrew, Arabic, Indic and Thai ones.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0970-\u0e4e"
 _PSEUDONYM = r"[A-Z]{2,20}(?:_[A-Z]{2,20})?_[a-z0-9]{8}(?![^\W_])"
-_BREAK = r"(?:[\n\r]|\\{1,2}[nr])(?:\s|\\{1,2}[nrt])*|(?:\t|\\t)+"
-_ESCAPE = r"\\u[0-9a-fA-F]{4}"
-_ESCAPED_LETTER = r"\\u0(?:0[c-fC-F]|[1-4][0-9a-fA-F])[0-9a-fA-F]"
-_LETTERS = rf"(?:[^\W_]+|[{_MARKS}]+|{_ESCAPED_LETTER})++"
-WORD = re.compile(rf"{_PSEUDONYM}|{_LETTERS}|{_BREAK}|{_ESCAPE}|([^\s\\])\1*+|\\")
+WORD = re.compile(rf"{_PSEUDONYM}|(?:[^\W_]+|[{_MARKS}]+)++|[\n\r]\s*|\t+|(\S)\1*+")
 
 _RANDOM_ID = re.compile(r"(?=.{7})[a-zA-Z]*(?:[0-9]+[a-zA-Z]+){2}|[a-zA-Z0-9]{40}")
 _YEAR = re.compile(r"(19|20)\d\d")
@@ -32,14 +28,10 @@ class Shape(IntEnum):
     PSEUDONYM = 11
 
 
+_SEPARATORS = {"\n": Shape.LINE_BREAK, "\r": Shape.LINE_BREAK, "\t": Shape.TAB}
 # What the networks read in place of a word whose own spelling would only cost time.
-STAND_INS = {Shape.LINE_BREAK: "•", Shape.TAB: "|", Shape.RANDOM_ID: "id", Shape.PSEUDONYM: "xxx"}
+_STAND_INS = {Shape.LINE_BREAK: "•", Shape.TAB: "|", Shape.RANDOM_ID: "id", Shape.PSEUDONYM: "xxx"}
 _NUMBERS_BY_LENGTH = ("5", "25", "250", "2500", "10000", "100000")
-
-
-def unescape(word: str) -> str:
-    """Reads JSON's spelling of an accented letter as that letter."""
-    return re.sub(_ESCAPED_LETTER, lambda escape: chr(int(escape[0][2:], 16)), word)
 
 
 def fold(word: str) -> str:
@@ -48,9 +40,7 @@ def fold(word: str) -> str:
 
 def shape_of(word: str) -> Shape:
     if not word[0].isalnum():
-        if word[0] in "\n\r" or word.lstrip("\\")[:1] in ("n", "r"):
-            return Shape.LINE_BREAK
-        return Shape.TAB if word.startswith(("\t", "\\t")) else Shape.SYMBOL
+        return _SEPARATORS.get(word[0], Shape.SYMBOL)
     if "_" in word:
         return Shape.PSEUDONYM
     if word.isdigit():
@@ -75,4 +65,4 @@ def spelling_of(word: str, shape: Shape) -> str:
     if shape is Shape.SYMBOL:
         # A lone surrogate is a symbol that the tokenizer would refuse.
         return word[0] if word[0].isprintable() else "?"
-    return STAND_INS.get(shape) or fold(word[:40])
+    return _STAND_INS.get(shape) or fold(word[:40])
