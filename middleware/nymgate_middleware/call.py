@@ -34,7 +34,9 @@ class Call:
 
     body: dict[str, Any] = field(default_factory=dict, repr=False)
     # The body as it came. A layer that changes `body` sets this to None.
-    raw: bytes | None = None
+    raw: bytes | None = field(default=None, repr=False)
+    # Whether `raw` may still repeat a key, whose earlier value no layer would have seen.
+    unvetted: bool = False
     size: int = 0
     # Whether the body has been through the detector, and so may be kept.
     redacted: bool = False
@@ -77,7 +79,18 @@ class Call:
         return (self.identity and self.identity.tenant) or ""
 
     def payload(self) -> bytes:
-        return msgspec.json.encode(self.body) if self.raw is None else self.raw
+        if self.raw is None or self.unvetted:
+            encoded = msgspec.json.encode(self.body)
+            self.raw = self.raw if self.raw and _says_no_more(self.raw, encoded) else encoded
+            self.unvetted = False
+        return self.raw
+
+
+def _says_no_more(raw: bytes, encoded: bytes) -> bool:
+    """A repeated key shows as more quotes, unless escaped ones make up for them."""
+    return raw == encoded or (
+        raw.startswith(b"{") and b"\\u0022" not in raw and raw.count(b'"') == encoded.count(b'"')
+    )
 
 
 def new_request_id() -> str:

@@ -13,6 +13,8 @@ from nymgate_middleware.validation import validated
 
 MAX_BODY_BYTES = 32 * 2**20
 MAX_NESTING = 128
+# Counting brackets settles the nesting of a small body. A large one has too many anyway.
+_COUNTED_BYTES = 16 * 1024
 # Watching takes a task, which a quick call never needs.
 _WATCH_AFTER_SECONDS = 0.1
 
@@ -122,21 +124,13 @@ def _parse(call: Call, raw: bytes) -> None:
         raise GatewayError("invalid_request", f"The body is not valid JSON: {error}.") from None
     if not isinstance(body, dict):
         raise GatewayError("invalid_request", "The body must be a JSON object.")
-    if raw.count(b"{") + raw.count(b"[") > MAX_NESTING and _nests_too_deep(body):
+    if (
+        len(raw) > _COUNTED_BYTES or raw.count(b"{") + raw.count(b"[") > MAX_NESTING
+    ) and _nests_too_deep(body):
         raise _too_deep()
     if call.route:
         validated(body, call.route.api.required)
-    call.body = body
-    call.raw = raw if _says_only(raw, body) else None
-
-
-def _says_only(raw: bytes, body: dict[str, Any]) -> bool:
-    """Whether `raw` is free of repeated keys, whose earlier values no layer would have seen."""
-    return (
-        raw.startswith(b"{")
-        and b"\\u0022" not in raw
-        and raw.count(b'"') == msgspec.json.encode(body).count(b'"')
-    )
+    call.body, call.raw, call.unvetted = body, raw, True
 
 
 def _nests_too_deep(body: dict[str, Any]) -> bool:

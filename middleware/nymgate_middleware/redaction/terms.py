@@ -21,7 +21,7 @@ class Terms:
                 places.setdefault(folded, place)
         self._places = list(places.values())
         self._automaton = AhoCorasick(
-            places, store_patterns=False, implementation=Implementation.NoncontiguousNFA
+            places, store_patterns=False, implementation=Implementation.ContiguousNFA
         )
 
     def find(self, text: str, *, in_json: bool = False) -> list[tuple[int, int, int]]:
