@@ -16,7 +16,7 @@ from nymgate_middleware.sse import Event, EventParser
 
 _HEADER = b"x-nymgate-cache"
 # What the layers below say about an answer, as against the call that fetched it.
-_KEPT_HEADERS = (b"x-nymgate-served-by", b"x-nymgate-fallback-depth", b"x-nymgate-embedding-space")
+_KEPT_HEADERS = (b"x-nymgate-served-by", b"x-nymgate-fallback-depth")
 
 
 @dataclass(frozen=True, slots=True)

@@ -88,14 +88,13 @@ class EventLog:
             query = query.where(events.c.type == kind)
         query = cursor.applied(query, events.c.id)
         rows = await self._database.run(lambda db: db.execute(query).all())
-        return cursor.page([msgspec.convert(row._asdict(), Event) for row in rows])
+        return cursor.page([event_of(row) for row in rows])
 
     def _write(self, db: sa.Connection, batch: Sequence[_Transition]) -> None:
         # Writing this row makes replicas take turns, so that each sees what the others reported.
         turn = self._database.insert(meta).values(name="events", value="")
         db.execute(turn.on_conflict_do_update(index_elements=["name"], set_={"value": ""}))
         for transition in batch:
-            # A batch comes again if the store went away while committing it.
             if not db.scalar(sa.select(events.c.id).filter_by(id=transition.id)):
                 event_id = self._echoed(db, transition) or _append(db, transition)
                 self._reported[event_id] = transition.id
@@ -110,6 +109,12 @@ class EventLog:
             return None
         age = transition.at - last.created_at
         return last.id if age < _ECHO_SECONDS.get(transition.family, _USUAL_ECHO_SECONDS) else None
+
+
+def event_of(row: sa.Row[Any]) -> Event:
+    return Event(
+        id=row.id, type=row.type, tenant_id=row.tenant_id, created_at=row.created_at, data=row.data
+    )
 
 
 def _append(db: sa.Connection, transition: _Transition) -> str:

@@ -7,11 +7,10 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import msgspec
 import sqlalchemy as sa
 import structlog
 
-from nymgate.events.log import Event
+from nymgate.events.log import Event, event_of
 from nymgate.events.sender import Sender, Target
 from nymgate.events.tables import deliveries, events, webhooks
 from nymgate.events.webhooks import Webhooks
@@ -85,7 +84,7 @@ class Outbox:
             this & (deliveries.c.attempts == attempt),
             attempt,
             self._hooks.target(hook),
-            msgspec.convert(event._asdict(), Event),
+            event_of(event),
         )
 
     async def _settle(self, hook_id: str, claim: _Claim, error: str | None) -> None:

@@ -98,17 +98,24 @@ class Webhooks:
         await self._database.run(lambda db: db.execute(webhooks.delete().filter_by(id=hook.id)))
 
     async def deliveries(self, hook: Webhook, cursor: Cursor) -> Page[Delivery]:
-        query = sa.select(deliveries, deliveries.c.event_id.label("id"))
+        progress = deliveries.c["status", "attempts", "due_at", "last_error"]
+        query = sa.select(deliveries.c.event_id.label("id"), *progress)
         query = cursor.applied(query.filter_by(webhook_id=hook.id), deliveries.c.event_id)
         rows = await self._database.run(lambda db: db.execute(query).all())
-        return cursor.page([msgspec.convert(row._asdict(), Delivery) for row in rows])
+        return cursor.page([Delivery(**row._asdict()) for row in rows])
 
     def target(self, row: sa.Row[Any]) -> Target:
         opened = self._database.keyring.open(row.target, row.id.encode())
         return msgspec.json.decode(opened, type=Target)
 
     def _webhook(self, row: sa.Row[Any]) -> Webhook:
-        return msgspec.convert({**row._asdict(), "url": self.target(row).url}, Webhook)
+        return Webhook(
+            id=row.id,
+            tenant_id=row.tenant_id,
+            url=self.target(row).url,
+            events=row.events,
+            created_at=row.created_at,
+        )
 
     def _checked(self, text: str) -> str:
         try:

@@ -20,7 +20,10 @@ _PURGE_BATCH = 2000
 
 
 class Backlog(Generic[T]):
-    """Items wait here through an outage of the store. Beyond `limit`, the oldest are given up."""
+    """Items wait here through an outage of the store. Beyond `limit`, the oldest are given up.
+
+    `write` may see an item twice, since a commit can succeed without our hearing of it.
+    """
 
     def __init__(
         self, database: Database, write: Callable[[sa.Connection, list[T]], object], limit: int
@@ -40,7 +43,7 @@ class Backlog(Generic[T]):
             self._waiting.clear()
             try:
                 await self._database.run(lambda db: self._write(db, batch))
-            except GatewayError:
+            except (GatewayError, asyncio.CancelledError):
                 self._waiting = deque([*batch, *self._waiting], self._waiting.maxlen)
                 raise
 
