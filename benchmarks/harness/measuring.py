@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import sys
 import tempfile
 import time
@@ -70,12 +71,17 @@ def cpu_of(server, work):
     return own, sum(children)
 
 
-def load(caller, bodies):
-    """Posts every body as a chat request, over 64 connections, and checks each answer."""
+def load(caller, bodies, keys=()):
+    """Posts every body as a chat request, over 64 connections, and checks each answer.
+
+    Given `keys`, the requests take them in turn.
+    """
+    turns = itertools.cycle([bearer(key) for key in keys] or [None])
 
     async def connection(session, queue):
         for body in queue:
-            async with session.post("/v1/chat/completions", data=body) as response:
+            post = session.post("/v1/chat/completions", data=body, headers=next(turns))
+            async with post as response:
                 answer = await response.read()
                 if response.status != 200 or b'"stop"' not in answer or b"EMAIL_" in answer:
                     raise RuntimeError(f"Wrong answer, status {response.status}: {answer[-300:]}")
