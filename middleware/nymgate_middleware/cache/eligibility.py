@@ -42,6 +42,6 @@ def question(call: Call, query: bytes) -> bytes:
     assert call.route is not None
     # Only the outer keys are sorted: a model follows the order of a schema's properties.
     fields = sorted({**call.body, "temperature": 0}.items())
-    candidates = [(candidate.kind, candidate.name) for candidate in call.candidates]
+    candidates = [(each.kind, each.name, each.tier) for each in call.candidates]
     headers = [call.headers.get(name) for name in _PROTOCOL_HEADERS]
     return msgspec.json.encode([call.route.path, query, headers, candidates, fields])

@@ -102,17 +102,9 @@ def _operation(operation: Operation, own: dict[str, Schema], components: Schema)
 def _query(fields: Schema) -> list[Schema]:
     required = fields.get("required", ())
     return [
-        {"name": name, "in": "query", "required": name in required, "schema": _not_null(schema)}
+        {"name": name, "in": "query", "required": name in required, "schema": schema}
         for name, schema in fields["properties"].items()
     ]
-
-
-def _not_null(schema: Schema) -> Schema:
-    """A query has no null: the parameter is left out."""
-    if "anyOf" not in schema:
-        return schema
-    others = [option for option in schema["anyOf"] if option != {"type": "null"}]
-    return others[0] if len(others) == 1 else {"anyOf": others}
 
 
 def _json(schema: Schema) -> Schema:

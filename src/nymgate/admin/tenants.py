@@ -42,7 +42,7 @@ async def update_tenant(admin: Admin, body: dict[str, Any]) -> Tenant:
         before = tenant
         current = msgspec.to_builtins(tenant)
         fields = {name: current[name] for name in TenantFields.__struct_fields__}
-        changed = validated(_merge_patch(fields, body), TenantFields)
+        changed = validated(merge_patch(fields, body), TenantFields)
         return _checked(admin, changed) if "redaction" in body else changed
 
     tenant = await admin.services.store.tenants.update(admin.tenant.id, change)
@@ -72,7 +72,7 @@ def _checked(admin: Admin, fields: TenantFields) -> TenantFields:
     return fields
 
 
-def _merge_patch(target: Any, patch: Any) -> Any:
+def merge_patch(target: Any, patch: Any) -> Any:
     if not isinstance(patch, dict):
         return patch
     merged = dict(target) if isinstance(target, dict) else {}
@@ -80,5 +80,5 @@ def _merge_patch(target: Any, patch: Any) -> Any:
         if value is None:
             merged.pop(name, None)
         else:
-            merged[name] = _merge_patch(merged.get(name), value)
+            merged[name] = merge_patch(merged.get(name), value)
     return merged

@@ -13,6 +13,7 @@ from nymgate.storage.store import Store
 from tests.support.admin_routes import OPERATIONS, listed, path_of
 from tests.support.backends import each_database
 from tests.support.gateway import ADMIN_KEY, bearer
+from tests.support.process import eventually
 from tests.support.samples import EMAIL
 
 
@@ -89,6 +90,15 @@ def test_commands_are_recorded(backend):
         ("create_tenant", None, None, "conflict"),
     ]
     assert all(entry["source"] == "cli" and entry["actor"] for entry in entries)
+
+
+def test_a_write_refused_during_an_outage_is_recorded_after_it(shared_backend):
+    [gateway] = shared_backend.start()
+    with shared_backend.postgres.stopped():
+        refused = gateway.admin("POST", "/tenants", {"name": "acme"})
+    eventually(lambda: gateway.admin("GET", "/audit").is_success)
+
+    assert entry_for(gateway, refused)["error"] == "service_unavailable"
 
 
 def test_it_pages_from_the_newest(gateway):

@@ -43,6 +43,12 @@ def test_the_address_is_checked_as_the_connection_is_made(listener, host, allow)
     assert not listener.requests
 
 
+@pytest.mark.parametrize("host", ["127.1", "2130706433", "0x7f.1", "[::ffff:127.0.0.1]"])
+def test_no_other_spelling_of_the_address_gets_through(listener, host):
+    assert send(listener, host) in ("address_refused", "connection")
+    assert not listener.requests
+
+
 @pytest.mark.parametrize("listed", ["127.0.0.1", "127.0.0.0/8", "Hooks.Invalid."])
 def test_the_operator_can_list_an_address_a_network_or_a_name(listener, listed):
     assert send(listener, "hooks.invalid", [listed]) is None
