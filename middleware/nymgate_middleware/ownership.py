@@ -28,8 +28,8 @@ class Owner(NamedTuple):
 
 
 class Candidates(Protocol):
-    def candidate(self, provider: str, model: str) -> Candidate | None:
-        """None if the provider is no longer configured."""
+    async def candidate(self, tenant: str, provider: str, model: str) -> Candidate | None:
+        """None if the tenant can no longer call that provider."""
 
 
 class Ownership:
@@ -73,7 +73,8 @@ class Ownership:
         owners = {msgspec.json.decode(value, type=Owner) for value in found.values()}
         owner = next(iter(owners))
         if call.resource:
-            if not (candidate := self.candidates.candidate(owner.provider, owner.model)):
+            candidate = await self.candidates.candidate(call.tenant, owner.provider, owner.model)
+            if candidate is None:
                 raise _not_found()
             call.candidates = (candidate,)
         call.candidates = tuple(c for c in call.candidates if c.provider == owner.provider)[:1]

@@ -43,20 +43,20 @@ def stack(services: Services) -> list[Layer]:
             else []
         ),
         Layer(StructuredOutput, services.schemas, services.own_calls, services.metrics),
-        Layer(Resolve, services.names),
+        Layer(Resolve, services.router),
         Layer(EmbeddingSpace, services.redactor, services.store.keyring, services.detector),
         Layer(Redaction, services.redactor),  # nothing below sees a real value
         Layer(Capture, services.captures),
-        Layer(Ownership, services.records, services.store.keyring, services.names),
+        Layer(Ownership, services.records, services.store.keyring, services.router),
         Layer(Meter, accounting.books, accounting.budgets.admit),
         Layer(Cache, services.answers, services.metrics),
         Layer(Budget, accounting.budgets),
-        Layer(Failover, services.metrics),
+        Layer(Failover, services.settings.routing, services.router.breakers, services.metrics),
     ]
 
 
 def create_app(services: Services) -> ASGIApp:
-    app: ASGIApp = Proxy(services.providers)
+    app: ASGIApp = Proxy()
     for layer, arguments, options in reversed(stack(services)):
         app = layer(app, *arguments, **options)
         if isinstance(app, Resolve):

@@ -3,8 +3,19 @@
 from starlette.routing import Match, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from nymgate.admin import cache, keys, logs, openapi, quotas, tenants, usage, webhooks
-from nymgate.api import health, models, preview
+from nymgate.admin import (
+    cache,
+    keys,
+    logs,
+    names,
+    openapi,
+    providers,
+    quotas,
+    tenants,
+    usage,
+    webhooks,
+)
+from nymgate.api import health, models, preview, status
 from nymgate.api import usage as own_usage
 from nymgate.services import Services
 from nymgate_middleware.call import call_of
@@ -22,10 +33,13 @@ PLANES: dict[str, tuple[Plane, ...]] = {
 ROUTES: list[Route] = [
     *health.ROUTES,
     *models.ROUTES,
+    *status.ROUTES,
     *preview.ROUTES,
     *own_usage.ROUTES,
     *tenants.ROUTES,
     *keys.ROUTES,
+    *providers.ROUTES,
+    *names.ROUTES,
     *quotas.ROUTES,
     *usage.ROUTES,
     *cache.ROUTES,

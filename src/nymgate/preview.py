@@ -2,7 +2,7 @@
 
 import contextlib
 
-from nymgate.providers.outbound import prepare
+from nymgate.proxy import outbound_for
 from nymgate.services import Services
 from nymgate_middleware.call import Call
 from nymgate_middleware.errors import GatewayError
@@ -34,14 +34,14 @@ async def preview_body(
     call = Call("preview", {}, route, identity=identity, body=body, size=size)
     # Masking can be tried before any provider is set up.
     with contextlib.suppress(GatewayError):
-        resolve(services.names, call)
+        await resolve(services.router, call)
     exchange = await redact(services.redactor, call)
     preview = {"path": path, "body": body, "redacted": exchange.counts if exchange else {}}
     if not call.candidates:
         return preview
     call.candidate = call.candidates[0]
     try:
-        outbound = prepare(call, services.providers.by_name[call.candidate.provider], b"", None)
+        outbound = outbound_for(call)
     except Unservable as error:
         raise error.refusal from None
     return preview | {"path": outbound.route.path, "body": outbound.body, "to": call.candidate.name}

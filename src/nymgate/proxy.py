@@ -1,58 +1,79 @@
 """The bottom of the stack: one exchange with one provider. There is no other road to one."""
 
+import time
+
 import aiohttp
 import httpx
 from cachetools import TTLCache
 from starlette.types import Receive, Scope, Send
 
+from nymgate.providers import temperature
 from nymgate.providers.errors import failure_of
 from nymgate.providers.limits import ModelLimits
 from nymgate.providers.outbound import Outbound, prepare
 from nymgate.providers.provider import Provider
-from nymgate.providers.registry import Providers
 from nymgate.providers.relay import Relay, read_whole
 from nymgate_middleware.call import Call, call_of
-from nymgate_middleware.routing.failure import UpstreamError
+from nymgate_middleware.routing.failure import Unreachable, UpstreamError
 
-# One for reasoning, and one for the length of the answer.
-_MAX_REFITS = 2
+# One each for reasoning, the length of the answer, and the temperature.
+_MAX_REFITS = 3
 
 
 class Proxy:
-    def __init__(self, providers: Providers) -> None:
-        self.providers = providers
+    def __init__(self) -> None:
         self._limits: TTLCache[tuple[str, str], ModelLimits] = TTLCache(1024, ttl=3600)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        call = call_of(scope)
+        call, query = call_of(scope), scope["query_string"]
         assert call.candidate is not None
-        provider = self.providers.by_name[call.candidate.provider]
-        pinned = call.pinned_credential
-        call.credential = pinned if pinned in provider.credentials else provider.credentials[0]
         model = call.tenant, call.candidate.name
         limits = self._limits.get(model) if self._limits else None
-        outbound = prepare(call, provider, scope["query_string"], limits)
+        outbound = outbound_for(call, query, limits)
         call.translated = outbound.translation is not None
 
         for refits_left in range(_MAX_REFITS, -1, -1):
             try:
-                await _exchange(call, provider, outbound, send)
+                await _exchange(call, outbound, send)
                 return
             except UpstreamError as error:
-                if not (refits_left and call.translated and error.status in (400, 422)):
+                if call.answering or not (refits_left and error.status in (400, 422)):
                     raise
-                limits = limits or ModelLimits()
-                limits.learn(str(error))
-                refused, outbound = outbound, prepare(call, provider, scope["query_string"], limits)
+                limits = limits or ModelLimits(max_output=call.candidate.max_output)
+                if temperature.is_pinned(call) and "temperature" in str(error).lower():
+                    limits.no_temperature.add(temperature.circumstances(call))
+                elif call.translated:
+                    limits.learn(str(error))
+                else:
+                    raise
+                refused, outbound = outbound, outbound_for(call, query, limits)
                 if outbound.body == refused.body:
                     raise
                 self._limits[model] = limits
 
 
-async def _exchange(call: Call, provider: Provider, outbound: Outbound, send: Send) -> None:
+def outbound_for(call: Call, query: bytes = b"", limits: ModelLimits | None = None) -> Outbound:
+    """The request that the call's candidate receives."""
     assert call.candidate is not None
+    if limits is None and call.candidate.max_output:
+        limits = ModelLimits(max_output=call.candidate.max_output)
+    if temperature.is_pinned(call):
+        refused = limits is not None and temperature.circumstances(call) in limits.no_temperature
+        call = temperature.with_temperature(call, accepted=not refused)
+    return prepare(call, _provider_of(call), query, limits)
+
+
+def _provider_of(call: Call) -> Provider:
+    assert call.candidate is not None and isinstance(call.candidate.upstream, Provider)
+    return call.candidate.upstream
+
+
+async def _exchange(call: Call, outbound: Outbound, send: Send) -> None:
+    assert call.candidate is not None
+    provider = _provider_of(call)
     silence = provider.patience(call.candidate.tier, streamed=outbound.streamed)
     response = None
+    call.sent_at = call.sent_at or time.perf_counter()
     try:
         response = await provider.send(
             outbound.route.method,
@@ -66,18 +87,20 @@ async def _exchange(call: Call, provider: Provider, outbound: Outbound, send: Se
             raw = await read_whole(response)
             raise failure_of(call, provider, response.status_code, raw, response.headers)
         await Relay(call, provider, outbound, send).answer(response)
-    except httpx.ConnectTimeout:
-        raise UpstreamError("connection", "The provider did not accept the connection.") from None
-    except httpx.TimeoutException:
-        message = f"The provider sent nothing for {silence:g} s."
-        raise UpstreamError(
-            "stalled" if response and outbound.streamed else "timeout", message
-        ) from None
-    except (httpx.RequestError, aiohttp.ClientError, aiohttp.http.HttpProcessingError):
-        problem = (
-            "The provider closed the connection." if response else "The provider cannot be reached."
-        )
-        raise UpstreamError("connection", problem) from None
+    except (httpx.RequestError, aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
+        streaming = response is not None and outbound.streamed
+        raise _network_failure(error, silence, streaming=streaming) from None
     finally:
         if response:
             await response.aclose()
+
+
+def _network_failure(error: Exception, silence: float, *, streaming: bool) -> UpstreamError:
+    # The transport gives one httpx error for a connection that was never made and one that broke.
+    cause = error.__cause__ or error
+    if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+        return Unreachable()
+    if isinstance(cause, TimeoutError | httpx.TimeoutException):
+        message = f"The provider sent nothing for {silence:g} s."
+        return UpstreamError("stalled" if streaming else "timeout", message)
+    return UpstreamError("connection", "The provider closed the connection.")

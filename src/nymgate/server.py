@@ -93,6 +93,7 @@ async def serve(
     await announce()
     structlog.get_logger().info(
         "ready",
+        configuration_id=services.router.configuration_id,
         providers=list(services.providers.by_name),
         redaction=services.settings.redaction.profile,
     )

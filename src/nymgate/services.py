@@ -18,9 +18,9 @@ from nymgate.detector.supervisor import Supervisor
 from nymgate.events.log import EventLog
 from nymgate.events.service import delivering, event_log
 from nymgate.events.webhooks import Webhooks
-from nymgate.names import Names
-from nymgate.providers.listing import PROBE_CACHE_SECONDS
 from nymgate.providers.registry import Providers
+from nymgate.routing.router import Router
+from nymgate.routing.upkeep import Upkeep, kept_up
 from nymgate.schemas.pool import SchemaPool
 from nymgate.storage import records, revision
 from nymgate.storage.directory import Directory
@@ -34,6 +34,7 @@ from nymgate_middleware.metrics import Metrics
 from nymgate_middleware.own_calls import OwnCalls
 from nymgate_middleware.redaction.policy import Policy
 from nymgate_middleware.redaction.redactor import Redactor
+from nymgate_middleware.routing.breakers import Breakers
 
 if TYPE_CHECKING:
     from redis.asyncio import Redis
@@ -53,7 +54,8 @@ class Services:
     records: StoredRecords
     accounting: Accounting
     providers: Providers
-    names: Names
+    router: Router
+    upkeep: Upkeep
     detector: SidecarClient
     redactor: Redactor
     schemas: SchemaPool
@@ -78,7 +80,6 @@ async def running(
             sidecar.on_death = metrics.sidecar_restarts.inc
 
         providers = await enter(contextlib.aclosing(Providers(settings.providers)))
-        names = Names(settings, providers)
         fixed_keys = _fixed_keys(settings)
 
         store = stack.enter_context(contextlib.closing(Store(settings)))
@@ -97,9 +98,9 @@ async def running(
         await enter(repeating(records.PURGE_SECONDS, stored.purge))
         accounts = await enter(accounting(settings, store.database, redis, stored, events, metrics))
 
-        await providers.discover()
-        names.check_installed()
-        await enter(repeating(PROBE_CACHE_SECONDS, providers.discover))
+        breakers = Breakers(settings.routing, events, metrics)
+        router = Router(settings, providers, store, events, breakers, redacted=policy.active)
+        upkeep = await enter(kept_up(router, store.revision, events))
 
         needed = detect and bool(policy.categories)
         detector = await enter(connected(sidecar, settings.redaction.timeout, needed=needed))
@@ -121,7 +122,8 @@ async def running(
             records=stored,
             accounting=accounts,
             providers=providers,
-            names=names,
+            router=router,
+            upkeep=upkeep,
             detector=detector,
             redactor=redactor,
             schemas=await enter(contextlib.aclosing(SchemaPool())),

@@ -4,6 +4,7 @@ import msgspec
 import sqlalchemy as sa
 
 from nymgate.config.errors import ConfigError
+from nymgate.routing.plan import BUILT_IN_PRESETS
 from nymgate.services import Services
 from nymgate.storage.schema import meta
 from nymgate_middleware.embedding_space import Space, space_of
@@ -13,7 +14,10 @@ _NAME = "embedding_space"
 
 def configured_space(services: Services) -> Space | None:
     """Under the instance's policy. Where input is redacted, each tenant's space derives from it."""
-    if chain := services.names.tiers.get("embeddings"):
+    names = services.router.shared
+    # Someone who has never set the tier may never embed, and must not be refused a start over it.
+    chosen = "embeddings" in names.plan.tiers or names.plan.preset in BUILT_IN_PRESETS
+    if chosen and (chain := names.tiers.get("embeddings")):
         return space_of(services.redactor, services.store.keyring, None, chain)
     return None
 

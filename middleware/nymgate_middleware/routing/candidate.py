@@ -88,6 +88,11 @@ class Candidate:
         return f"{self.provider}/{self.model}"
 
     @property
+    def label(self) -> str:
+        """Its provider in metrics, where the configuration bounds the values."""
+        return "(tenant)" if self.owner else self.provider
+
+    @property
     def private(self) -> bool:
         """Whether privacy mode allows it."""
         return self.local or self.trusted

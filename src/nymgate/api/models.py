@@ -7,38 +7,45 @@ from starlette.routing import Route
 from nymgate.handlers import identity_of, json_response, services_of
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.routing.candidate import Candidate
-from nymgate_middleware.routing.resolve import may_use
+from nymgate_middleware.routing.resolve import granted
 from nymgate_middleware.wire.shape import Json
 
 
 async def list_models(request: Request) -> Response:
-    data = [_model(name, chain) for name, chain in _visible(request).items()]
+    identity = identity_of(request)
+    names = await services_of(request).router.settled(identity.tenant)
+    data = [
+        _model(name, candidates)
+        for name, chain in names.listed.items()
+        if (candidates := granted(identity, name, chain))
+    ]
     return json_response({"object": "list", "data": data, "has_more": False})
 
 
 async def get_model(request: Request) -> Response:
-    name = request.path_params["id"]
-    if not (chain := _visible(request).get(name)):
+    name, identity = request.path_params["id"], identity_of(request)
+    names = await services_of(request).router.settled(identity.tenant)
+    chain = names.listed.get(name)
+    if not (candidates := chain and granted(identity, name, chain)):
         raise GatewayError("model_not_found", "There is no such model. GET /v1/models lists them.")
-    return json_response(_model(name, chain))
+    return json_response(_model(name, candidates))
 
 
-def _visible(request: Request) -> dict[str, tuple[Candidate, ...]]:
-    identity, names = identity_of(request), services_of(request).names
-    return {name: chain for name, chain in names.listed().items() if may_use(identity, name)}
-
-
-def _model(name: str, chain: tuple[Candidate, ...]) -> Json:
+def _model(name: str, candidates: tuple[Candidate, ...]) -> Json:
+    first = candidates[0]
     return {
         "id": name,
         "object": "model",
         "created": 0,
-        "owned_by": chain[0].provider,
+        "owned_by": first.provider,
         "type": "model",
         "display_name": name,
         "created_at": "1970-01-01T00:00:00Z",
-        "resolves_to": [candidate.name for candidate in chain],
-        "price": chain[0].price,
+        "resolves_to": [candidate.name for candidate in candidates],
+        "price": first.price,
+        "context_window": first.context_window,
+        "max_output": first.max_output,
+        "capabilities": sorted(first.capabilities),
     }
 
 

@@ -10,15 +10,27 @@ if TYPE_CHECKING:
 
 
 def check(config: Config = None) -> None:
-    """Make every check that a start makes, without serving."""
+    """Make every check that a start makes, without serving, and print the configuration id."""
     from nymgate.config.load import load_settings
-
-    async def report(services: "Services") -> None:
-        for name, listing in services.providers.listings.items():
-            state = "can be reached" if await listing.probe() else listing.problem
-            print(f"provider {name} ({listing.provider.kind}) {state}")
-        print("The configuration is valid.")
 
     settings = load_settings(config)
     extras = settings.redaction.spacy_pipelines or settings.redaction.recognizers
-    with_services(settings, report, detect=bool(extras))
+    with_services(settings, _report, detect=bool(extras))
+
+
+async def _report(services: "Services") -> None:
+    from nymgate.tier_space import check_space
+
+    await check_space(services)
+    router = services.router
+    for name, listing in router.listings.items():
+        if not router.shared.allows(listing.provider):
+            state = "is hosted, so privacy mode never calls it"
+        else:
+            state = "can be reached" if await listing.probe() else str(listing.problem)
+        print(f"provider {name} ({listing.provider.kind}) {state}")
+    for tier, chain in router.shared.tiers.items():
+        print(f"tier {tier}: {', '.join(candidate.name for candidate in chain)}")
+    for (kind, name), reason in router.shared.degraded.items():
+        print(f"{kind} {name} is degraded: {reason}")
+    print(f"The configuration is valid. Its id is {router.configuration_id}")

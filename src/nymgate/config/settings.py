@@ -10,7 +10,8 @@ from nymgate.cache.settings import CacheSettings
 from nymgate.config.section import Count, Seconds, Section
 from nymgate.config.server import ServerSettings
 from nymgate.events.settings import EventSettings, WebhookSettings
-from nymgate.providers.settings import ProviderSettings, Tier
+from nymgate.providers.settings import ProviderSettings
+from nymgate.routing.settings import Alias, ChainNames, ModelSettings, RoutingSettings, Tiers
 from nymgate.storage.settings import StorageSettings
 from nymgate_middleware.redaction.settings import Category, InstanceRedaction
 from nymgate_middleware.reflection import ReflectionSettings
@@ -42,6 +43,12 @@ class Settings(Section):
     webhooks: WebhookSettings = msgspec.field(default_factory=WebhookSettings)
     providers: dict[str, ProviderSettings] = {}
     prices: dict[str, Price] = {}
-    tiers: dict[Tier, list[str]] = {}
+    models: dict[str, ModelSettings] = {}
+    routing: RoutingSettings = msgspec.field(default_factory=RoutingSettings)
+    tiers: Tiers = {}
+    presets: dict[str, Tiers] = {}
+    tasks: dict[str, ChainNames] = {}
+    aliases: dict[str, Alias] = {}
+    rules: dict[str, ChainNames] = {}
     reflection: ReflectionSettings = msgspec.field(default_factory=ReflectionSettings)
     redaction: RedactionSettings = msgspec.field(default_factory=RedactionSettings)

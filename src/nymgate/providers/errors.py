@@ -16,6 +16,7 @@ from nymgate_middleware.wire.routes import error_envelope
 
 _MAX_WORDING = 4000
 _OUT_OF_CREDIT = re.compile(rb"insufficient_quota|credit_balance|spend_limit|usage_limit_exceeded")
+_INVALID_GEMINI_KEY = re.compile(rb'"reason":\s*"API_KEY_INVALID"')
 _MISSING_MODEL = re.compile(r"model.{0,200}(not found|does not exist)", re.IGNORECASE)
 _STATUS_OF_TYPE = {"rate_limit_error": 429, "overloaded_error": 529, "invalid_request_error": 400}
 
@@ -57,6 +58,8 @@ def missing_model(provider: Provider, model: str) -> str:
 
 def _classify(status: int, raw: bytes) -> Failure:
     if status in (401, 402) or (status == 429 and _OUT_OF_CREDIT.search(raw)):
+        return "key_rejected"
+    if status == 400 and _INVALID_GEMINI_KEY.search(raw):
         return "key_rejected"
     if status == 429:
         return "throttled"

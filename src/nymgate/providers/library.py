@@ -12,7 +12,7 @@ from nymgate.providers.facts import Facts
 from nymgate_middleware.routing.candidate import Capability, Price
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelPrice, Provider
+    from genai_prices.types import ModelInfo, ModelPrice, Provider
 
 # Some prices follow the time of day, and change on the half hour.
 _PERIOD_SECONDS = 1800
@@ -37,8 +37,7 @@ def library_facts(kind: str, address: str, model: str) -> Facts:
 
 @lru_cache(maxsize=8192)
 def _facts(kind: str, address: str, model: str, period: int) -> Facts:
-    vendor = _vendor(kind, address)
-    if not (info := vendor and vendor.find_model(model, all_providers=_vendors())):
+    if not (info := _model(kind, address, model)):
         return Facts()
     prices = info.get_prices(datetime.fromtimestamp(period * _PERIOD_SECONDS, UTC))
     return Facts(
@@ -47,6 +46,12 @@ def _facts(kind: str, address: str, model: str, period: int) -> Facts:
         capabilities=_capabilities({name for name, rate in vars(prices).items() if rate}),
         deprecated=info.deprecated,
     )
+
+
+@lru_cache(maxsize=8192)
+def _model(kind: str, address: str, model: str) -> "ModelInfo | None":
+    vendor = _vendor(kind, address)
+    return vendor.find_model(model, all_providers=_vendors()) if vendor else None
 
 
 @cache

@@ -1,11 +1,11 @@
-"""What a model has said that it cannot take, learnt from its refusals of translated requests.
+"""What a model has said that it cannot take, learnt from its refusals of requests that we made.
 
 A coding agent asks for reasoning and a long answer by default, having its own vendor's models in
 mind. Its user cannot act on another model's refusal of those, so the request is fitted instead.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nymgate_middleware.wire.shape import Json
 
@@ -24,6 +24,8 @@ _MAX_OUTPUT = re.compile(
 class ModelLimits:
     reasons: bool = True
     max_output: int | None = None
+    # The circumstances in which it has refused the temperature that we pinned.
+    no_temperature: set[tuple[bool, bool]] = field(default_factory=set)
 
     def learn(self, refusal: str) -> None:
         if limit := _MAX_OUTPUT.search(refusal):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 import httpx
@@ -10,10 +10,9 @@ import httpx
 from nymgate.config.errors import ConfigError, suggestion
 from nymgate.config.secrets import dereference
 from nymgate.config.urls import http_url
-from nymgate.providers.echo import EchoTransport
 from nymgate.providers.flavours import ALIASES, FLAVOURS
 from nymgate.providers.settings import ProviderSettings
-from nymgate.transport import transport_for
+from nymgate_middleware.routing.keys import KeyPool
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
 _CONNECT_SECONDS = 10
@@ -25,12 +24,20 @@ _LOCAL_SECONDS = {"pipeline": 900, "embeddings": 900, "answer": 1800, None: 1800
 
 
 class Provider:
-    def __init__(self, name: str, settings: ProviderSettings) -> None:
+    def __init__(
+        self,
+        name: str,
+        settings: ProviderSettings,
+        owner: str | None,
+        transport_for: Callable[[httpx.URL], httpx.AsyncBaseTransport],
+    ) -> None:
+        """`owner` is the tenant whose own provider this is."""
         where = f"providers.{name}"
         if not _NAME.fullmatch(name):
             raise ConfigError(where, "a name has letters, digits, dots, dashes and underscores.")
         self.name = name
         self.settings = settings
+        self.owner = owner
         self.kind = ALIASES.get(settings.kind, settings.kind)
         if self.kind not in FLAVOURS:
             raise ConfigError(f"{where}.kind", f"is unknown. {suggestion(self.kind, FLAVOURS)}")
@@ -41,13 +48,19 @@ class Provider:
             raise ConfigError(
                 f"{where}.base_url", f"is needed: `{self.kind}` has no default address."
             )
+        self.address = address
         base = http_url(address, f"{where}.base_url")
         self._base = base.copy_with(path=base.path.rstrip("/").removesuffix(self.flavour.api_path))
         # The value of each key, by its reference.
         self._keys = {ref: dereference(ref, f"{where}.keys") for ref in self._references(where)}
-        self.credentials: tuple[str | None, ...] = tuple(self._keys) or (None,)
+        self.keys = KeyPool(self._keys)
         self._url = lru_cache(maxsize=64)(self._url_of)
-        self._transport = EchoTransport() if self.kind == "echo" else transport_for(base)
+        self._transport = transport_for(base)
+
+    @property
+    def private(self) -> bool:
+        """Whether privacy mode allows it."""
+        return self.flavour.local or self.settings.trusted
 
     def patience(self, tier: str | None, *, streamed: bool) -> float:
         """How long it may be silent, in seconds."""
@@ -89,9 +102,6 @@ class Provider:
         for key in self._keys.values():
             raw = raw.replace(key.encode(), b"[provider key]")
         return raw
-
-    async def aclose(self) -> None:
-        await self._transport.aclose()
 
     def _references(self, where: str) -> list[str]:
         if self.settings.keys or self.flavour.local:

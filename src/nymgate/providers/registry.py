@@ -1,40 +1,34 @@
-"""The providers of the configuration, with the built-in one."""
+"""The providers of the configuration, with the built-in one, and the connections to all."""
 
-import asyncio
+import httpx
 
-import structlog
-
-from nymgate.providers.listing import Listing
+from nymgate.providers.echo import EchoTransport
 from nymgate.providers.provider import Provider
 from nymgate.providers.settings import ProviderSettings
+from nymgate.transport import transport_for
 
 ECHO = "echo"
 
 
 class Providers:
     def __init__(self, settings: dict[str, ProviderSettings]) -> None:
+        # By origin, so that replacing a tenant's provider neither leaks nor cuts a connection.
+        self._transports: dict[tuple[str, bytes], httpx.AsyncBaseTransport] = {}
         built_in = {} if ECHO in settings else {ECHO: ProviderSettings(kind=ECHO, models=[ECHO])}
-        self.by_name = {name: Provider(name, own) for name, own in (settings | built_in).items()}
-        self.listings = {name: Listing(provider) for name, provider in self.by_name.items()}
+        self.by_name = {name: self.make(name, own) for name, own in (settings | built_in).items()}
 
-    async def discover(self) -> None:
-        """Ask those providers for their models whose list the configuration does not settle."""
-        await asyncio.gather(
-            *(
-                self._discover(listing)
-                for listing in self.listings.values()
-                if listing.provider.settings.models is None
-                or listing.provider.flavour.install_command
-            )
-        )
+    def make(self, name: str, settings: ProviderSettings, owner: str | None = None) -> Provider:
+        """Raises ConfigError."""
+        if settings.kind == ECHO:
+            return Provider(name, settings, owner, lambda _: EchoTransport())
+        return Provider(name, settings, owner, self._transport)
 
     async def aclose(self) -> None:
-        for provider in self.by_name.values():
-            await provider.aclose()
+        for transport in self._transports.values():
+            await transport.aclose()
 
-    async def _discover(self, listing: Listing) -> None:
-        before = listing.problem
-        if not await listing.probe() and listing.problem != before:
-            structlog.get_logger().warning(
-                f"a provider {listing.problem}", provider=listing.provider.name
-            )
+    def _transport(self, url: httpx.URL) -> httpx.AsyncBaseTransport:
+        origin = url.scheme, url.netloc
+        if origin not in self._transports:
+            self._transports[origin] = transport_for(url)
+        return self._transports[origin]

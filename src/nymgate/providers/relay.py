@@ -11,6 +11,7 @@ import httpx
 import msgspec
 from starlette.types import Send
 
+from nymgate.providers.content import begins_answer, summarise
 from nymgate.providers.errors import failure_of
 from nymgate.providers.outbound import Outbound
 from nymgate.providers.provider import Provider
@@ -29,21 +30,11 @@ _NOTABLE = re.compile(rb'"(?:usage"\s*:\s*\{|error"(?!\s*:\s*null))')
 _PING = Event(b": ping\n\n")
 
 
-class _Summary(msgspec.Struct):
-    """All that is read of a whole answer. A large list of vectors is skipped, not built."""
-
-    usage: Any = None
-    error: Any = None
-    object: Any = None
-
-
-_summary = msgspec.json.Decoder(_Summary)
-
-
 class Relay:
     def __init__(self, call: Call, provider: Provider, outbound: Outbound, send: Send) -> None:
         self._call = call
         self._provider = provider
+        self._route = outbound.route
         self._api = outbound.api
         self._translation = outbound.translation
         self._send = send
@@ -62,12 +53,14 @@ class Relay:
 
     async def _whole(self, status: int, raw: bytes) -> None:
         if raw or not self._call.resource:
-            summary = _summary.decode(raw)
+            summary = summarise(raw)
             # A stored response that failed is still the answer to a request to read it.
             if summary.error and not (self._call.resource and summary.object == "response"):
                 raise failure_of(self._call, self._provider, 200, raw)
             if self._streamed:
                 raise UpstreamError("bad_answer", "The provider did not stream.", status=status)
+            if not summary.answers(self._route):
+                raise ValueError("this JSON is no answer")
             usage = self._note_usage({"usage": summary.usage})
             if self._translation:
                 answer = self._translation.answer({**msgspec.json.decode(raw), "usage": usage})
@@ -83,22 +76,34 @@ class Relay:
                 notable = _NOTABLE.search(event.raw) or b"error\n" in event.raw
                 if notable and (failure := self._inspect(event)):
                     break
-                relayed = self._translated(event) if self._translation else [event]
-                pending += relayed
-                call.answering = call.answering or any(map(_is_content, relayed))
+                pending += self._translated(event) if self._translation else [event]
+                call.answering = call.answering or self._begins_answer(event)
                 if ended := self._api.ends_stream(event):
                     break
-            if pending and (call.answering or time.monotonic() - began > _PING_GRACE_SECONDS):
-                if call.status is None:
-                    await self._send(stream_start())
-                await self._send(stream_body(pending, more=not ended))
+            if call.answering:
+                await self._pass_on(pending, more=not ended)
                 pending = []
+            elif ended:
+                raise UpstreamError("bad_answer", "The provider's stream was empty.", status=200)
+            elif time.monotonic() - began > _PING_GRACE_SECONDS and not failure:
+                # The opening events wait for content, so that another candidate can still answer.
+                await self._pass_on([e for e in pending if not _is_content(e)], more=True)
+                pending = [event for event in pending if _is_content(event)]
             if failure:
                 raise failure
             if ended:
                 await _drain(chunks)
                 return
         raise UpstreamError("connection", "The provider's stream ended before its last event.")
+
+    def _begins_answer(self, event: Event) -> bool:
+        return _is_content(event) if self._call.resource else begins_answer(self._api, event)
+
+    async def _pass_on(self, events: list[Event], *, more: bool) -> None:
+        if events or not more:
+            if self._call.status is None:
+                await self._send(stream_start())
+            await self._send(stream_body(events, more=more))
 
     def _inspect(self, event: Event) -> UpstreamError | None:
         data = event.json or {}

@@ -32,6 +32,8 @@ class TenantFields(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
     name: Name
     status: Literal["active", "suspended"] = "active"
+    # Only local or trusted providers are called for it.
+    privacy_mode: bool = False
     limits: Limits = NO_LIMITS
     # Null leaves it to each request's header.
     cache: bool | TenantCache | None = None

@@ -1,0 +1,1 @@
+"""What each model name means, for the instance and for each tenant."""
