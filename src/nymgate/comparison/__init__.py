@@ -1,0 +1,1 @@
+"""Runs an operator's cases against two configurations, and sets the results side by side."""
