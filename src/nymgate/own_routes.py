@@ -5,6 +5,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nymgate.admin import (
     cache,
+    instance,
     keys,
     logs,
     names,
@@ -36,6 +37,7 @@ ROUTES: list[Route] = [
     *status.ROUTES,
     *preview.ROUTES,
     *own_usage.ROUTES,
+    *instance.ROUTES,
     *tenants.ROUTES,
     *keys.ROUTES,
     *providers.ROUTES,
