@@ -84,11 +84,15 @@ async def soak(session, sidecar, seconds):
     def ids():
         return [f"{uuid.uuid4()} {uuid.uuid4().hex[:12]}" for _ in range(100)]
 
+    def table():
+        # The densest text there is, and so the largest buffers.
+        return "".join(f"{n},u{random.getrandbits(24)}@a.example\n" for n in range(400))
+
     rows = []
     for quarter in range(1, 5):
         end = time.monotonic() + seconds / 4
         while time.monotonic() < end:
-            await send_all(session, [ids(), ids(), [" ".join(ids())]])
+            await send_all(session, [ids(), ids(), [" ".join(ids())], [table()]])
         resident = sidecar.tree[0].memory_info().rss / 1e6
         rows.append((f"{quarter * seconds / 4:.0f}", f"{resident:.0f}"))
     print_table("A soak of random ids", ("Seconds", "Resident, MB"), rows)

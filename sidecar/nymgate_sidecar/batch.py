@@ -16,7 +16,7 @@ from nymgate_sidecar.spans import Span, merge
 
 # Starting the tagger on a text costs about as much as tagging this many characters.
 _COST_OF_A_TEXT = 50
-_CACHE_BYTES = 32 * 2**20
+_CACHE_BYTES = 16 * 2**20
 
 
 class PieceCache:

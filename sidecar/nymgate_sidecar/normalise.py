@@ -28,6 +28,7 @@ _TAIL = f"(?:{_BYTE}[89abAB]{_HEX})"
 _UNIT = r"\\{1,2}u"
 _DISGUISES = {
     "path": r"""\\(?<=\b[C-H]:\\)[^\s"']*""",  # in C:\Users\nancy, \n is no line end
+    "colour": r"(?:\x1b|\\{1,2}(?:u001[bB]|x1[bB]|033))\[[0-9;]{0,20}[mK]",  # of a terminal
     "control": r"\\{1,4}[nrt]",
     "quoted": r"""\\{1,3}["'/@_]""",
     "utf16": f"{_UNIT}[dD][89abAB]{_HEX}{{2}}{_UNIT}[dD]{_HEX}{{3}}|{_UNIT}{_HEX}{{4}}",
@@ -38,7 +39,7 @@ _DISGUISES = {
 }
 _DISGUISE = re.compile("|".join(f"(?P<{kind}>{form})" for kind, form in _DISGUISES.items()))
 # A bare character class is searched many times faster than the alternatives above.
-_DISGUISE_START = re.compile(rf"[\\%&{_ACCENTS}{_LOOK_ALIKES}]")
+_DISGUISE_START = re.compile(rf"[\\%&\x1b{_ACCENTS}{_LOOK_ALIKES}]")
 
 
 class Normalised:
@@ -86,6 +87,8 @@ class Normalised:
 @lru_cache(maxsize=4096)
 def _reveal(kind: str, disguise: str) -> str:
     match kind:
+        case "colour":
+            return ""
         case "control":
             return {"n": "\n", "r": "\r", "t": "\t"}[disguise[-1]]
         case "quoted":

@@ -5,6 +5,7 @@ import hmac
 import logging
 import sys
 import traceback
+from contextlib import nullcontext
 
 import msgspec
 import uvicorn
@@ -20,6 +21,7 @@ from nymgate_sidecar.scheduler import SHORT, QueueFull, Scheduler, usable_cores
 
 # The gateway takes 32 MiB, and JSON escapes can add to that.
 MAX_BODY_BYTES = 96 * 2**20
+_LARGE_BODY_BYTES = 2**20
 _CLIENT_CLOSED = 499
 
 logger = logging.getLogger(__name__)
@@ -37,6 +39,8 @@ class Service:
         self._authorization = f"Bearer {token}".encode() if token else None
         self._cache = PieceCache(detector)
         self._scheduler = scheduler
+        # The queue can weigh a request only once it is read, so reading needs a bound of its own.
+        self._large_bodies = asyncio.Semaphore(2)
 
     async def health(self, request: Request) -> Response:
         self._authorize(request)
@@ -44,7 +48,9 @@ class Service:
 
     async def detect(self, request: Request) -> Response:
         self._authorize(request)
-        asked = await _read(request)
+        is_small = 0 < int(request.headers.get("content-length", 0)) < _LARGE_BODY_BYTES
+        async with nullcontext() if is_small else self._large_bodies:
+            asked = await _read(request)
         batch = Batch(self._cache, asked.tenant, asked.texts, asked.categories)
         work = asyncio.create_task(self._scheduler.run(asked.tenant, batch.size, batch.steps()))
         # With the body read, the only message left is that the caller has gone.

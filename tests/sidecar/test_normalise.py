@@ -19,9 +19,10 @@ from tests.sidecar.marked import STANDARD_RULES
         r"to:\n⟦ilse@example.com⟧\n⟦4111111111111111⟧\t⟦93.184.216.34⟧\\n⟦219-09-9999⟧",
         r"⟦jos\u00e9\u0040example.com⟧ \ud83d\ude00 b'⟦jos\xc3\xa9@example.com⟧'",
         "/find?q=mail%20⟦jos%C3%A9%40example.com⟧&tel=⟦%2B14155550132⟧&to=⟦a%2540example.com⟧",
+        "\x1b[32m⟦ilse@example.com⟧\x1b[0m \\u001b[1;31m⟦93.184.216.34⟧\\u001b[0m",
         "&lt;⟦ilse&#64;example.com⟧&gt; 100% &bogus; %zz \\u12",
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_disguises_hide_nothing_and_offsets_stay_exact(check, marked):
     check(marked)

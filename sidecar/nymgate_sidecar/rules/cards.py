@@ -14,7 +14,7 @@ _SHAPE = re.compile(
     r"""(?<![A-Za-z0-9])(?<![0-9]\.)(?:
         \d{12,19}
       | \d{4}([ .-]|\ -\ |\ \ )(?: \d{6}\1\d{4,5} | \d{4}\1\d{4}(?:\1\d{1,4})?(?P<tail>\1\d{3})? )
-    )(?![A-Za-z0-9]|\.\d)""",
+    )(?![A-Za-z0-9]|\.(?!0\b)\d)""",
     re.ASCII | re.VERBOSE,
 )
 _COMMON_ISSUER = re.compile(r"(?:[456]\d|2[2-7]|35)\d{14}|3[47]\d{13}")
@@ -30,7 +30,7 @@ _HEX_TABLE = re.compile(r"(?:\b[0-9A-F]{4}\s){7}")
 
 def find(text: str, start: int, end: int) -> Iterator[Span]:
     """Cards within one run of digits."""
-    while end - start >= 12 and (match := _SHAPE.search(text, start, end + 2)):
+    while end - start >= 12 and (match := _SHAPE.search(text, start, end + 3)):
         start = match.start() + 1
         in_code = _CODE_BEFORE.match(text, match.start()) and len(match[0]) not in (15, 16)
         if in_code or _in_hex_table(text, match):

@@ -86,7 +86,7 @@ _REACH = 64
 _MOST_WORDS = 7
 _WORD = re.compile(r"[A-ZÀ-Þ]?[a-zß-ÿ]+|[A-ZÀ-Þ]+(?![a-zß-ÿ])")
 # These read backwards from the value, so that each is one short search.
-_KEY_BACKWARDS = re.compile(r"""["'\[ ]{0,4}(?:[:=] ?["']([\w .()/-]+)["']|=([\w.-]+))""")
+_KEY_BACKWARDS = re.compile(r"""["'\[ -]{0,4}(?:[:=] ?["']([\w .()/-]+)["']|=([\w.-]+))""")
 _BOUNDARY_BACKWARDS = re.compile(
     r"""\s[.!;](?:\w{5}|\d{4})      # the end of a sentence, and not of "Tel."
     | \n\r?["|]?[\w ]*"?[,;|\t]\S   # the line before, in a table""",

@@ -16,7 +16,9 @@ _GLUED_BEFORE = re.compile(r"(?<=[\w$€£¥\\^])|(?<=[0-9][-.:])", re.ASCII)
 # A sign, a path or a code, unless the number's own form leaves no doubt.
 _ATTACHED_BEFORE = re.compile(r"(?<=[#*~])|(?<=\w[-/])|(?<=[ =(][-.])")
 _UNIT_AFTER = re.compile(r" (?:[nuµm]?s|sec|seconds|bytes|[kKMG]i?B|tokens|rows|times)\b")
-_GLUED_AFTER = re.compile(r"[\w%€]|[.:]\d|-(?!(?i:office|fax|mobile|cell|home|work))\w", re.A)
+_GLUED_AFTER = re.compile(
+    r"[\w%€]|(?!\.0\b)[.:]\d|-(?!(?i:office|fax|mobile|cell|home|work))\w", re.A
+)
 _EXTENSION = re.compile(r" ?(?:x|ext\.? ?|extension )\d{1,6}\b", re.IGNORECASE)
 _LABEL_AFTER = re.compile(r"[ (-]{1,3}(?:office|fax|mobile|cell|home|work|phone|tel)\b(?!:)", re.I)
 _CODE_BEFORE = re.compile(r"(?<=[A-Za-z]{2}[-/])")
@@ -39,6 +41,7 @@ _NORTH_AMERICAN = re.compile(
     r"(?:(?:00)?1[ .-]?)?"
     r"(?:\([1-9]\d\d\)[ .-]?\d{3}[ .-]?|[1-9]\d\d[/-]\d{3}-|[2-9]\d\d\.\d{3}\.)\d{4}"
 )
+_COUNTRY_CODE = re.compile(r"\(?00(?=[1-9])|\((?=[1-9]\d\d\))")
 _TRUNK_PREFIXED = re.compile(r"\(?0[1-9]\d{0,4}(?:\W{1,3}\d{2,9}){1,5}")
 # National forms that other numbers share, so the numbering plan has the last word.
 _NATIONAL = [
@@ -121,8 +124,8 @@ def _is_certain(text: str, start: int, number: str, digits: int) -> bool:
         return True
     if digits + number.startswith("(") < 9 or _ATTACHED_BEFORE.match(text, start):
         return False
-    if number.startswith("00"):
-        known = digits > 10 and number[2] not in "0 " and _is_valid(f"+{number[2:]}", None)
+    if abroad := _COUNTRY_CODE.match(number):
+        known = digits > 10 and _is_valid(f"+{number[abroad.end() :]}", None)
     elif _TRUNK_PREFIXED.fullmatch(number):
         known = digits <= 13
     else:
@@ -146,6 +149,9 @@ def _is_likely(text: str, start: int, end: int, digits: int, *, alone: bool) -> 
         return 9 < digits <= 12 if number.isdigit() else not number.endswith(" 000")
     if label or not alone:
         return False
+    if number.isdigit() and number.startswith("0"):
+        in_prose = _PROSE_BEFORE.match(text, start) and 10 <= digits <= 11 and number[1] != "0"
+        return bool(in_prose) and any(_is_valid(number, region) for region in ("FR", "DE", "IT"))
     if number.isdigit():
         # A row of contact details, without its header.
         near = text[max(0, start - 60) : end + 60]

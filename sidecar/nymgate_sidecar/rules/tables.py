@@ -12,10 +12,11 @@ from nymgate_sidecar.spans import Span
 
 _HEADING = r""" {0,24}+"?[^\W\d][\w ./()#-]{0,40}+"? {0,24}+"""
 _HEADER = re.compile(
-    rf"^\ufeff?\|?{_HEADING}([,;\t|]){_HEADING}(?:\1{_HEADING})*+\|?\r?$", re.MULTILINE
+    rf"^\ufeff?\|?{_HEADING}([,;\t|]){_HEADING}(?:\1{_HEADING})*+\1?\r?$", re.MULTILINE
 )
 _LONGEST_HEADER = 1000
 _CELL = {mark: re.compile(rf'[{mark}] *+(?:"((?:[^"]|"")*+)"|([^{mark}]*+))') for mark in ",;\t|"}
+_QUOTED_ROW = re.compile(r'(?:"[^"]{0,500}+"|[^\n"])++')
 _SQL_COLUMNS = re.compile(r"""\(([\w\s,"`]{1,1000}+)\)\s{0,16}values""", re.IGNORECASE)
 _SQL_ROW = re.compile(r"[\s,]*+(\((?:'[^']*+'|\([^()]*+\)|[^'()])*+)\)")
 _SQL_CELL = re.compile(r"[(,]\s*+(?:'((?:[^']|'')*+)'|(\d++)|[^,]*+)")
@@ -74,24 +75,35 @@ def _inserted(text: str) -> Iterator[Span]:
 
 
 def _delimited(text: str) -> Iterator[Span]:
+    found = list(headers(text))
+    header_lines = {header.line for header in found}
     position = 0
-    for header in headers(text):
+    for header in found:
         if header.end < position:
             continue
         position = header.end + 1
         misfits = 0
-        # A piece of a long table opens in the middle of a row, and a cell may hold a line end.
+        # A piece of a long table opens in the middle of a row, and exports have empty rows.
         while position < len(text) and misfits < 3:
-            end = text.find("\n", position)
-            line = text[position : end if end >= 0 else None]
-            cells = _cells(line, header.delimiter)
-            fits = len(cells) == len(header.categories)
-            if fits and line.rstrip() != header.line.rstrip():
-                yield from _row(header.categories, cells, position - 1)
-            elif not line.strip() and position > header.end + 2:
+            line, cells = _next_row(text, position, header)
+            if line in header_lines and (misfits or line == header.line):
                 break
+            fits = len(cells) == len(header.categories)
+            if fits:
+                yield from _row(header.categories, cells, position - 1)
             misfits = 0 if fits else misfits + 1
             position += len(line) + 1
+
+
+def _next_row(text: str, position: int, header: Header) -> tuple[str, list[tuple[int, str]]]:
+    """A line; or several, where a quoted cell holds line ends."""
+    end = text.find("\n", position)
+    line = text[position : end if end >= 0 else None]
+    if line.count('"') % 2 and (row := _QUOTED_ROW.match(text, position)):
+        cells = _cells(row[0], header.delimiter)
+        if len(cells) == len(header.categories):
+            return row[0], cells
+    return line, _cells(line, header.delimiter)
 
 
 def _row(categories: list[str | None], cells: list[tuple[int, str]], offset: int) -> Iterator[Span]:

@@ -5,9 +5,9 @@ import re
 from nymgate_sidecar.model import lexicon
 
 _PLACEHOLDER = re.compile(
-    r"""\$\{.* | \$\(.* | \$[A-Z_][A-Z0-9_]* | \$[a-z_]+ | \$\d | \$env:.* | %\w+% | \#\{.*
+    r"""\$\{.* | \$\(.* | \$[A-Z_][A-Z0-9_]* | \$[a-z_]+ | \$\d | \$env:.* | %[A-Z_]+% | \#\{.*
     | \{\{.* | .*\{[\w.\[\]'"()!:]*\}.* | <.*> | \[[A-Za-z_ ]*\]
-    | (?:%(?:\(\w+\))?[srdvq]\W?)+ | @\w+@
+    | (?:%(?:\(\w+\))?[srdvq]\W?)+ | @[A-Z_]+@
     | (?:env|file|vault|op|secret|arn):\S+ | ![A-Za-z_]+ | __\w+__
     | \W* | [\w-]*(?:\*{3}|\.{3}|…|•{3}).*
     | (?i:

@@ -31,6 +31,8 @@ class Format(StrEnum):
 
 
 _SUFFIXES = {
+    ".txt": Format.TEXT,
+    ".log": Format.TEXT,
     ".csv": Format.CSV,
     ".tsv": Format.CSV,
     ".jsonl": Format.JSONL,
@@ -51,13 +53,14 @@ def scrub(
         typer.Option("--output", "-o", dir_okay=False, help="Written only if all went well."),
     ] = None,
     file_format: Annotated[
-        Format | None, typer.Option("--format", help="By default, from the file's extension.")
+        Format | None,
+        typer.Option("--format", help="By default, as the file suggests."),
     ] = None,
     profile: ProfileOption = None,
     config: Config = None,
 ) -> None:
     """Replace what the detector finds in a file with <CATEGORY>. There is no way back."""
-    file_format = file_format or _SUFFIXES.get(file.suffix.lower(), Format.TEXT)
+    file_format = file_format or _SUFFIXES.get(file.suffix.lower())
     name = "standard input" if file == Path("-") else str(file)
     show_progress = sys.stderr.isatty() and (output is not None or not sys.stdout.isatty())
     detect = load_detection(config, profile).detect
@@ -75,21 +78,25 @@ def scrub(
         fail(f"cannot scrub {name} into {output or 'standard output'}: {error.strerror}.")
 
 
-def _scrubbed(lines: Iterator[str], file_format: Format, detect: "Detect") -> Iterable[str]:
+def _scrubbed(lines: Iterator[str], file_format: Format | None, detect: "Detect") -> Iterable[str]:
     from nymgate_sidecar.scrubbing import jsonlines, table, text
 
-    scrubber = {
+    scrubbers = {
         Format.TEXT: text.scrub,
         Format.CSV: table.scrub,
         Format.JSONL: jsonlines.scrub,
         Format.JSON: jsonlines.scrub_whole,
-    }[file_format]
+    }
     first = next(lines, "")
     if "\0" in first:
         # UTF-16 decodes as UTF-8 with a NUL between letters, and nothing in it would be found.
         raise ValueError("it holds NUL bytes, so it is binary or UTF-16: save it as UTF-8 text")
     mark = _BYTE_ORDER_MARK if first.startswith(_BYTE_ORDER_MARK) else ""
-    return chain([mark], scrubber(chain([first.removeprefix(mark)], lines), detect))
+    first = first.removeprefix(mark)
+    if file_format is None:
+        is_object = first.startswith('{"') and first.rstrip().endswith("}")
+        file_format = Format.JSONL if is_object else Format.TEXT
+    return chain([mark], scrubbers[file_format](chain([first], lines), detect))
 
 
 def _opened(file: Path, show_progress: bool) -> AbstractContextManager[BinaryIO]:

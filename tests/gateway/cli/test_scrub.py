@@ -21,6 +21,10 @@ def test_standard_input_goes_to_standard_output(scrub):
     assert (done.stdout, done.stderr) == (b"Please pay <PERSON> <AMOUNT>.\r\n", b"")
 
 
+def test_piped_json_lines_stay_json(scrub):
+    assert scrub(stdin=b'{"phone": 4155550132}\n').stdout == b'{"phone": "<PHONE>"}\n'
+
+
 def test_a_file_can_replace_itself_and_keeps_its_mark_and_mode(scrub, tmp_path):
     path = tmp_path / "people.CSV"
     path.write_text("\ufeffphone;plan\n4155550132;gold\n")

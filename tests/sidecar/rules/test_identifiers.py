@@ -25,6 +25,7 @@ PHONES = r"""
     ⟦347 123 4567⟧, ⟦06 6988 4857⟧, ⟦(11) 91234-5678⟧, ⟦912 345 678⟧, ⟦06-12345678⟧
     {"phone": ⟦4155550132⟧, "count": 4155550133}
     {"phone": {"home": "⟦4155550132⟧"}, "mobileNumbers": ["⟦4155550133⟧", "⟦4155550134⟧"]}
+    {"phone": ⟦4155550132⟧.0, "total": 4155550132.0}
     Call me on ⟦4155550132⟧ about order 4410273.
     Meine Handynummer ist ⟦15123456789⟧, mi móvil es ⟦612345678⟧
     Phone:⏎⟦467 3395⟧⏎⏎Order: 4410273
@@ -35,6 +36,7 @@ PHONES = r"""
     tel:⟦+1-415-555-0132⟧ (⟦415-555-0132⟧)
     Phone:⟦415-555-0132⟧, Tel.⟦0171 2345678⟧, Ilse-⟦415-555-0132⟧, #⟦415-555-0132⟧
     ⟦123-456-7890⟧; they are not answering at ⟦78 651 450⟧
+    ⟦(351) 921 840 110⟧, ⟦03/ 238 83 68⟧, or else ⟦0532563414⟧
     I am on ⟦555-0132⟧ today
 """
 CARDS = r"""
@@ -44,6 +46,7 @@ CARDS = r"""
     ⟦4735615260219382870⟧ and ⟦4735 6152 6021 9382 870⟧
     ⟦5555555555554444⟧ ⟦4111111111111111⟧
     {"card_number": ⟦4111111111111112⟧}
+    ⟦4111111111111111⟧.0
     my card is ⟦1234 5678 9012 3456⟧
 """
 IBANS = r"""
@@ -56,6 +59,7 @@ IBANS = r"""
 NATIONAL_IDS = r"""
     ⟦219-09-9999⟧ and ⟦123-45-6789⟧ and ⟦219 09 9999⟧
     {"ssn": "⟦219099999⟧", "batch": "219099998"}
+    {"ssn": ⟦219099999.0⟧}
     my social security number is ⟦219099999⟧.
     ⟦AB 12 34 56 C⟧, ⟦12345678Z⟧, ⟦X1234567L⟧, ⟦RSSMRA85T10A562S⟧, ⟦rssmra85t10a562s⟧
     ⟦2 95 10 99 126 111 93⟧, ⟦390.533.447-05⟧, ⟦85.07.30-033.28⟧, ⟦756.9217.0769.85⟧
@@ -86,6 +90,7 @@ UNCHANGED = r"""
     git@github.com:org/repo.git icon@2x.png react@18.2.0 @app.route getty@tty1.service
     ssh://deploy@build.example.com/repo x@w.transpose()
     the answer is 3628800, we reached 10000000 users, scores were 12 15 18 20
+    {"phone":{"maximum":2147483647},"card":{"minimum":-9007199254740991,"maximum":4294967295}}
     function call took 12345678 ns
     EMAIL_k3x9q2mf PHONE_41555501 ssn: GOVID_12345678 password=SECRET_k3x9q2mf
 """

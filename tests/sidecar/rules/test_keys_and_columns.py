@@ -14,7 +14,8 @@ BY_KEY = """
 """
 BY_COLUMN = """
     Fix this:⏎id,phone,ssn,password⏎4410273,⟦4155550132⟧,⟦219099999⟧,⟦swordfish⟧⏎4410274,,n/a,
-    id;Telefon;Notiz⏎4410273;"⟦15123456789⟧";"a;b"⏎⏎4410273;4410274;4410275
+    id;Telefon;Notiz⏎4410273;"⟦15123456789⟧";"a;⏎b"⏎⏎4410274;⟦15123456780⟧;⏎⏎password;id;n⏎⟦swordfish⟧;4410275;1
+    id,password,⏎4410273,⟦swordfish⟧,
     | User | Password |⏎|---|---|⏎| app | ⟦swordfish⟧ |⏎| ops | ⟦letmein⟧ |
     name, phone⏎Ilse, ⟦4155550132⟧
     Ilse,⟦ilse@example.com⟧,⟦4155550132⟧

@@ -62,6 +62,7 @@ FOUND = r"""
     my password is ⟦correct horse battery staple⟧.
     ⟦hunter2⟧ is my password, and the credentials are admin / ⟦Hunter2!⟧
     mongodb+srv://app:⟦p@ss/w0rd⟧@cluster0.example.net/db
+    my password is ⟦(E7(EZ)wlF⟧ and Password: ⟦K3(Fjf9b+C⟧
     PASSWORD=⟦ADMIN_hunter22⟧
 """
 UNCHANGED = r"""

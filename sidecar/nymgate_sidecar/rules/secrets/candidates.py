@@ -32,13 +32,17 @@ class Value(NamedTuple):
 
     @property
     def is_code(self) -> bool:
-        return self.quote in (None, "`") and _EXPRESSION.fullmatch(self.text) is not None
+        if self.quote not in (None, "`") or _GENERATED.fullmatch(self.text):
+            return False
+        return _EXPRESSION.fullmatch(self.text) is not None
 
     @property
     def is_unwordlike(self) -> bool:
         return " " not in self.text and _DIGIT_OR_SYMBOL.search(self.text) is not None
 
 
+# Both cases and a digit, and nothing like a word: a generator's work, brackets and all.
+_GENERATED = re.compile(r"(?=.*[A-Z])(?=.*[a-z])(?=.*\d)(?!.*[a-z]{4})[^,]{8,64}")
 _DIGIT_OR_SYMBOL = re.compile(r"\d|\w[!@#$%^&*+?]|[!@#$%^&*]\w")
 _EXPRESSION = re.compile(
     r"""[-!&*@]*+(?:

@@ -33,11 +33,12 @@ _TOKENS = (
     "token", "key", "auth", "authorization", "credential", "credentials", "cookie", "sessionid",
     "sig", "signature", "salt", "clave", "chave", "clé", "chiave", "schlüssel", "sleutel",
 )  # fmt: skip
+_ANY = "|".join(_PINS + _PASSWORDS + _TOKENS)
 # For text in lower case. Without groups, the search skips to the words' first letters.
 WORD = re.compile(
-    f"(?:{'|'.join(_PINS + _PASSWORDS + _TOKENS)})"
+    f"(?:{_ANY})"
     r"([_-]?(?:hash|value|base|b64|data|confirmation|prod|dev|staging|old|new|\d{1,2})"
-    r"|(?P<qualifier>_(?!id=)[a-z]{2,16}(?==))|)(?![\w-])"
+    rf"|(?P<qualifier>_(?!(?:id|{_ANY})=)[a-z]{{2,16}}(?==))|)(?![\w-])"
 )
 _IDENTIFIER_BACKWARDS = re.compile(r"[\w.-]{0,40}")
 _JOINED_TO = re.compile(r"(?:db|pg|user|admin|root|ssh|sql|smtp|new|old|require|master|store)$")
