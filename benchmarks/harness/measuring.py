@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import itertools
 import sys
 import tempfile
 import time
@@ -71,17 +70,12 @@ def cpu_of(server, work):
     return own, sum(children)
 
 
-def load(caller, bodies, keys=()):
-    """Posts every body as a chat request, over 64 connections, and checks each answer.
-
-    Given `keys`, the requests take them in turn.
-    """
-    turns = itertools.cycle([bearer(key) for key in keys] or [None])
+def load(caller, bodies):
+    """Posts every body as a chat request, over 64 connections, and checks each answer."""
 
     async def connection(session, queue):
         for body in queue:
-            post = session.post("/v1/chat/completions", data=body, headers=next(turns))
-            async with post as response:
+            async with session.post("/v1/chat/completions", data=body) as response:
                 answer = await response.read()
                 if response.status != 200 or b'"stop"' not in answer or b"EMAIL_" in answer:
                     raise RuntimeError(f"Wrong answer, status {response.status}: {answer[-300:]}")
