@@ -95,7 +95,7 @@ class Masking:
         value = unescaped(raw, found.depth)
         if self.by_word:
             words = _WORD.findall(CASELESS.fold(value)) or [value]
-            return " ".join(f"{found.category}_{self.vault.suffix(w, 'word')}" for w in words)
+            return " ".join(f"{found.category}_{self.vault.syllables(w)}" for w in words)
         entry = self.vault.add(value, found.category, found.distinctive)
         if raw != entry.value:
             entry.spellings.setdefault(found.depth, raw)

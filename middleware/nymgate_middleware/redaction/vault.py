@@ -12,6 +12,7 @@ from nymgate_middleware.redaction.policy import USER
 SUFFIX_LENGTH = 8
 # Thirty-two characters, without those that are mistaken for one another (0, o, 1, l).
 _ALPHABET = b"abcdefghijkmnpqrstuvwxyz23456789" * 8
+_SYLLABLES = [consonant + vowel for consonant in "bdfghjklmnprstvz" for vowel in "aeiou"]
 
 
 @dataclass(slots=True)
@@ -63,6 +64,11 @@ class Vault:
             if taken is None or taken.value == value:
                 break
         return suffix
+
+    def syllables(self, word: str) -> str:
+        """A suffix for embedding input. Models tell these apart far better than random letters."""
+        digest = hmac.digest(self._key, f"word:{word}".encode(), "sha256")
+        return "".join(_SYLLABLES[byte % len(_SYLLABLES)] for byte in digest[: SUFFIX_LENGTH // 2])
 
     def hold(self, entry: Entry) -> None:
         """Restore a pseudonym that was made elsewhere."""
