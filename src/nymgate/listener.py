@@ -1,6 +1,7 @@
 """The gateway's socket."""
 
 import socket
+import sys
 
 from nymgate.config.errors import ConfigError
 
@@ -17,3 +18,17 @@ def bind(host: str, port: int) -> socket.socket:
     except (OSError, OverflowError) as error:
         raise ConfigError("--host or --port", f"cannot listen on {host}:{port}: {error}.") from None
     return listener
+
+
+def share_of(listener: socket.socket) -> socket.socket:
+    """A worker's socket. Linux deals connections out evenly among sockets of one address, whereas
+    from a single socket the quickest worker takes a whole burst, and keeps it alive.
+    """
+    if sys.platform != "linux":
+        return listener
+    with listener:
+        share = socket.socket(listener.family, listener.type, listener.proto)
+        share.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        share.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        share.bind(listener.getsockname())
+    return share

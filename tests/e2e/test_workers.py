@@ -1,5 +1,6 @@
 """`server.workers`: several processes behind one port."""
 
+import contextlib
 import re
 import signal
 
@@ -7,10 +8,13 @@ import httpx
 import psutil
 import pytest
 
-from tests.support.gateway import Gateway, merged
+from tests.support.gateway import Gateway, bearer, merged
 from tests.support.process import eventually
 
-CLOSE = {"connection": "close"}
+LETTER = {
+    "model": "openai/test-model",
+    "messages": [{"role": "user", "content": "ilse@example.com"}],
+}
 
 
 @pytest.fixture
@@ -34,15 +38,19 @@ def is_alive(process):
 
 
 def call_each_worker(gateway, caller):
-    """With one worker paused, a new connection can only go to the other."""
-    for paused in workers(gateway):
-        paused.suspend()
-        try:
-            with httpx.Client(base_url=gateway.url, trust_env=False, timeout=60) as gateway.http:
-                assert caller.chat("Write to ilse@example.com").is_success
-        finally:
-            paused.resume()
-    gateway.http = httpx.Client(base_url=gateway.url, trust_env=False, headers=CLOSE, timeout=60)
+    """Opens connections, and keeps them, until every worker holds one. Returns how many."""
+    with contextlib.ExitStack() as connections:
+        for calls in range(1, 100):
+            client = connections.enter_context(httpx.Client(trust_env=False, timeout=60))
+            url, headers = f"{caller.base_url}/chat/completions", bearer(caller.key)
+            assert client.post(url, json=LETTER, headers=headers).is_success
+            if all(has_client(worker, gateway.port) for worker in workers(gateway)):
+                return calls
+    pytest.fail("a worker got no connection")
+
+
+def has_client(worker, port):
+    return any(each.raddr and each.laddr.port == port for each in worker.net_connections())
 
 
 def sample(gateway, series):
@@ -51,18 +59,19 @@ def sample(gateway, series):
 
 def test_metrics_add_up_across_workers_and_outlive_one(start_gateway, two_workers):
     gateway = start_gateway(two_workers)
+    gateway.http.headers["connection"] = "close"
     caller = gateway.caller()
     served = 'nymgate_requests_total{route="/v1/chat/completions",status="200"}'
-    call_each_worker(gateway, caller)
-    eventually(lambda: {sample(gateway, served) for _ in range(10)} == {2}, timeout=5)
+    calls = call_each_worker(gateway, caller)
+    eventually(lambda: {sample(gateway, served) for _ in range(10)} == {calls}, timeout=5)
 
     workers(gateway)[0].kill()
 
     eventually(lambda: gateway.logs.count('"event":"ready"') == 3)
     assert len(workers(gateway)) == 2
-    call_each_worker(gateway, caller)
-    eventually(lambda: sample(gateway, served) == 4, timeout=5)
-    assert sample(gateway, 'nymgate_redactions_total{category="EMAIL"}') == 4
+    calls += call_each_worker(gateway, caller)
+    eventually(lambda: sample(gateway, served) == calls, timeout=5)
+    assert sample(gateway, 'nymgate_redactions_total{category="EMAIL"}') == calls
     assert sample(gateway, "nymgate_worker_restarts_total") == 1
 
 
@@ -119,3 +128,12 @@ def test_a_boot_error_is_reported_once(default_config, two_workers, tmp_path, ch
     assert message in result.stderr
     assert "Traceback" not in result.stderr
     assert not result.stdout
+
+
+def test_a_second_gateway_cannot_join_the_port(start_gateway, two_workers):
+    gateway = start_gateway(two_workers)
+
+    result = gateway.cli("serve", "--port", str(gateway.port))
+
+    assert result.returncode == 1
+    assert "cannot listen" in result.stderr

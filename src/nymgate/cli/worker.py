@@ -13,6 +13,7 @@ from nymgate import server
 from nymgate.cli.boot import with_services
 from nymgate.cli.welcome import welcome
 from nymgate.config.errors import ConfigError
+from nymgate.listener import share_of
 from nymgate.services import Services
 from nymgate.tier_space import claim_space
 from nymgate.workers.orders import WELCOME_AND_SERVE, Orders
@@ -22,7 +23,7 @@ def main() -> None:
     for ending in server.ENDINGS:
         signal.signal(ending, lambda *_: sys.exit(0))
     orders = msgspec.json.decode(sys.stdin.buffer.readline(), type=Orders)
-    listener = socket.socket(fileno=orders.listener)
+    listener = share_of(socket.socket(fileno=orders.listener))
     parent = socket.socket(fileno=sys.stdin.fileno())
     parent.setblocking(False)
 
