@@ -31,27 +31,24 @@ def log_file(size):
 def test_a_large_text_costs_in_proportion_and_holds_nobody_up(
     gateway, sidecar, caller, provider, make, size
 ):
-    def cpu_for(text):
-        before = gateway.cpu_seconds() + sidecar.cpu_seconds()
+    def cost(text):
+        began, cpu = time.monotonic(), gateway.cpu_seconds() + sidecar.cpu_seconds()
         answer = caller.chat(text).raise_for_status().json()
         assert answer["choices"][0]["message"]["content"] == text
-        return gateway.cpu_seconds() + sidecar.cpu_seconds() - before
+        return time.monotonic() - began, gateway.cpu_seconds() + sidecar.cpu_seconds() - cpu
 
-    tenth = cpu_for(make(size // 10))
-    whole = cpu_for(make(size))
-    assert whole < 20 * tenth
-
+    _, cpu_of_a_tenth = cost(make(size // 10))
     bystander, waits = gateway.caller(), []
-    began = time.monotonic()
     with ThreadPoolExecutor() as pool:
-        large = pool.submit(gateway.caller().chat, make(size))
+        large = pool.submit(cost, make(size))
         while not large.done():
-            asked = time.monotonic()
-            bystander.chat(f"Note {len(waits)}: write to {EMAIL}").raise_for_status()
-            waits.append(time.monotonic() - asked)
-            time.sleep(0.1)
-    large.result().raise_for_status()
-    assert max(waits) < (time.monotonic() - began) / 2
+            response = bystander.chat(f"Note {len(waits)}: write to {EMAIL}").raise_for_status()
+            waits.append(response.elapsed.total_seconds())
+            time.sleep(0.2)
+
+    seconds, cpu = large.result()
+    assert cpu < 20 * cpu_of_a_tenth
+    assert max(waits) < seconds / 2
     assert "@corp.example" not in provider.wire
 
 

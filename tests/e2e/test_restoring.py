@@ -1,14 +1,17 @@
 """Answers get their values back, however they are cut, and only their own values."""
 
+import gzip
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.conversation import Chat, tool
+from tests.support.conversation import APIS, Chat, tool
 from tests.support.detector import spans_reply
+from tests.support.dialects.chat import chat
 from tests.support.exchange import PSEUDONYM, Reply, ToolCall
-from tests.support.samples import EMAIL, LETTER, NAME, body_for, user
+from tests.support.samples import EMAIL, JSON_FORMATS, LETTER, NAME, body_for, user
 
 AWKWARD = 'Ilse "Izzy" Varga'
 TOOLS = [tool("greet", who={"type": "string"})]
@@ -172,3 +175,37 @@ def test_every_responses_event_that_repeats_text_is_restored(caller, provider):
         assert cited_parts(text, part["annotations"]) == [EMAIL, "the news"]
     numbers = [event["sequence_number"] for event in events]
     assert numbers == sorted(set(numbers))
+
+
+def test_a_value_is_escaped_in_an_answer_that_was_asked_for_as_json(
+    api, scripted_caller, detector, provider, stream
+):
+    detector.names = [AWKWARD]
+    provider.script(lambda r: Reply(json.dumps({"name": r.pseudonyms()[0], "email": ""}), cuts=1))
+
+    answer = api(scripted_caller, stream=stream, **JSON_FORMATS[api.path]).say(f"Greet {AWKWARD}.")
+
+    assert json.loads(answer.text) == {"name": AWKWARD, "email": ""}
+
+
+def test_a_compressed_answer_is_restored(caller, provider):
+    def compressed(request):
+        body = json.dumps(chat(request, Reply(request.prompt))).encode()
+        return Reply(body=gzip.compress(body), headers={"content-encoding": "gzip"})
+
+    provider.script(compressed)
+
+    assert Chat(caller).say(LETTER).text == LETTER
+
+
+def test_calls_at_once_each_get_their_own_values(gateway, provider):
+    provider.default = Reply(cuts=3, gap=0.002)
+    callers = [gateway.caller() for _ in range(3)]
+    texts = [f"Write to member{number}@corp.example and to {EMAIL}." for number in range(60)]
+
+    def ask(number):
+        return APIS[number // 3 % 3](callers[number % 3], stream=True).say(texts[number]).text
+
+    with ThreadPoolExecutor(30) as pool:
+        assert list(pool.map(ask, range(60))) == texts
+    assert "corp.example" not in provider.wire

@@ -6,7 +6,17 @@ import pytest
 
 from tests.support.conversation import Chat, Messages, Responses
 from tests.support.exchange import Reply, strings
-from tests.support.samples import EMAIL, LETTER, NAME, PICTURE, PICTURES, body_for, refusal
+from tests.support.samples import (
+    EMAIL,
+    JSON_FORMATS,
+    LETTER,
+    NAME,
+    PICTURE,
+    PICTURES,
+    SCHEMA,
+    body_for,
+    refusal,
+)
 
 DIRECTIONS = pytest.mark.parametrize(
     ("api", "model"),
@@ -17,18 +27,6 @@ DIRECTIONS = pytest.mark.parametrize(
         (Responses, "mistral/test-model"),
     ],
 )
-SCHEMA = {
-    "type": "object",
-    "properties": {"name": {"type": "string"}, "email": {"type": "string"}},
-    "required": ["name", "email"],
-    "additionalProperties": False,
-}
-NAMED_SCHEMA = {"name": "contact", "schema": SCHEMA, "strict": True}
-FORMATS = {
-    Chat: {"response_format": {"type": "json_schema", "json_schema": NAMED_SCHEMA}},
-    Responses: {"text": {"format": {"type": "json_schema", **NAMED_SCHEMA}}},
-    Messages: {"output_config": {"format": {"type": "json_schema", "schema": SCHEMA}}},
-}
 
 
 @DIRECTIONS
@@ -37,7 +35,7 @@ def test_structured_output(caller, provider, api, model, stream):
         lambda r: Reply(json.dumps(dict(zip(SCHEMA["required"], r.pseudonyms(), strict=True))))
     )
 
-    answer = api(caller, model, stream=stream, **FORMATS[api]).say(LETTER)
+    answer = api(caller, model, stream=stream, **JSON_FORMATS[api.path]).say(LETTER)
 
     assert json.loads(answer.text) == {"name": NAME, "email": EMAIL}
     sent = provider.last.json

@@ -22,6 +22,19 @@ PICTURES = {
     },
 }
 
+SCHEMA = {
+    "type": "object",
+    "properties": {"name": {"type": "string"}, "email": {"type": "string"}},
+    "required": ["name", "email"],
+    "additionalProperties": False,
+}
+NAMED_SCHEMA = {"name": "contact", "schema": SCHEMA, "strict": True}
+JSON_FORMATS = {
+    CHAT: {"response_format": {"type": "json_schema", "json_schema": NAMED_SCHEMA}},
+    RESPONSES: {"text": {"format": {"type": "json_schema", **NAMED_SCHEMA}}},
+    MESSAGES: {"output_config": {"format": {"type": "json_schema", "schema": SCHEMA}}},
+}
+
 
 def user(content):
     return {"role": "user", "content": content}
