@@ -46,14 +46,14 @@ def _fields(expected: dict[str, Any], given: Any, prefix: str) -> Iterator[tuple
 
 
 def _canonical(value: Any) -> str:
-    """The same for values that differ only in case, spacing, order, or as 2 and 2.0 do."""
+    """The same for values that differ in case, spacing or order; for 2 and 2.0; "" and null."""
     if isinstance(value, dict):
         return f"object {sorted((name, _canonical(item)) for name, item in value.items())}"
     if isinstance(value, list):
         return f"list {sorted(map(_canonical, value))}"
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return repr(_folded(value) if isinstance(value, str) else value)
+    return repr((_folded(value) or None) if isinstance(value, str) else value)
 
 
 def _folded(text: str) -> str:

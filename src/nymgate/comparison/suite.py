@@ -1,7 +1,9 @@
 """Reads a suite: JSON objects one after another, or a list of them."""
 
 import json
+import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -12,7 +14,8 @@ import msgspec
 from nymgate.config.errors import ConfigError
 from nymgate.config.files import read_text
 
-_SPACE = re.compile(r"\s*")
+# What may stand between cases: space, commas, comment lines and a Markdown fence.
+_BETWEEN = re.compile(r"(?:[\s,]+|(?:#|//|```).*)*+")
 
 
 class Case(msgspec.Struct, kw_only=True):
@@ -32,7 +35,9 @@ class Case(msgspec.Struct, kw_only=True):
         if not wanted or not all(str(text).strip() for text in wanted):
             raise ValueError("`expected` is empty, so any answer would pass")
         self.task = "_".join(self.task.lower().split())
-        self.language = self.language.strip().lower().replace("_", "-")
+        self.language = (
+            unicodedata.normalize("NFKC", self.language).strip(" .").lower().replace("_", "-")
+        )
         self.model = self.model.strip()
 
 
@@ -52,15 +57,25 @@ def read_suite(path: Path) -> list[Case]:
 
 def _entries(path: Path) -> Iterator[Any]:
     text, position = read_text(path, "SUITE"), 0
-    decoder = json.JSONDecoder(object_pairs_hook=_once_each)
+    decoder = json.JSONDecoder(
+        object_pairs_hook=_once_each, parse_float=_number, parse_constant=_number
+    )
     try:
-        while (space := _SPACE.match(text, position)) and space.end() < len(text):
-            value, position = decoder.raw_decode(text, space.end())
+        while (gap := _BETWEEN.match(text, position)) and gap.end() < len(text):
+            value, position = decoder.raw_decode(text, gap.end())
             yield from value if isinstance(value, list) else [value]
     except (ValueError, RecursionError) as error:
         raise ConfigError(
             str(path), f"this is neither JSON Lines nor a JSON list: {error}."
         ) from None
+
+
+def _number(written: str) -> float:
+    """A data frame writes 12 as 12.0, and a missing value as NaN."""
+    number = float(written)
+    if not math.isfinite(number):
+        raise ValueError(f"{written} is not a JSON number. Write null for a missing value")
+    return int(number) if number.is_integer() else number
 
 
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

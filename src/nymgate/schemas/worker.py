@@ -27,7 +27,8 @@ _QUOTING = ("enum", "const", "pattern", "not")
 
 def main() -> None:
     # The gateway ends this process by closing its input, once its own calls have drained.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)
     # A core file would hold real values.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with contextlib.suppress(ValueError):  # macOS has no such limit

@@ -22,6 +22,7 @@ def read(tmp_path, text):
     [
         "\ufeff" + "\r\n\r\n".join(LINES),
         "\r".join(LINES),
+        "```json\n// Ours\n" + ",\n".join(LINES).replace(": 8}", ": 8.0}") + "\n```",
         json.dumps(ENTRIES, indent=2),
         "\n".join(json.dumps(entry, indent=2) for entry in ENTRIES),
         json.dumps([{name.title(): value for name, value in e.items()} for e in ENTRIES]),
@@ -29,7 +30,7 @@ def read(tmp_path, text):
             [{"model": None, **e, "language": f" {e['language'].upper()}"} for e in ENTRIES]
         ),
     ],
-    ids=["bom-crlf", "cr", "list", "indented", "capitals", "nulls"],
+    ids=["bom-crlf", "cr", "pasted", "list", "indented", "capitals", "nulls"],
 )
 def test_a_suite_reads_the_same_however_it_was_saved(tmp_path, text):
     assert read(tmp_path, text) == read_suite(SAMPLE)
@@ -39,6 +40,7 @@ def test_a_suite_reads_the_same_however_it_was_saved(tmp_path, text):
     ("text", "message"),
     [
         ("\n", "has no cases"),
+        ('{"prompt": "a", "expected": NaN}', "NaN is not a JSON number"),
         ("prompt,expected\na,b", "neither JSON Lines nor a JSON list"),
         (f'{LINES[0]}\n{{"prompt": }}', "line 2"),
         (f'{LINES[0]}\n{{"prompt": "a"}}', "case 2: .* `expected`"),
