@@ -12,8 +12,11 @@ from enum import Enum, auto
 # JSON inside a string inside JSON, and so on. Deeper than this, escapes are left as they stand.
 MAX_DEPTH = 8
 
-_OPENING = re.compile(r"[{\[]")
-_BETWEEN_STRINGS = re.compile(r"[ \t\r\n{}\[\],:0-9+.Eaeflnrstu-]*")
+# A key's end opens JSON too, since agents read and edit a file a few lines at a time.
+_OPENING = re.compile(r'[{\[]|"[ \t]?(?=: ?")')
+# As `cat -n`, `grep -n` and agents' tools put before each line.
+_LINE_NUMBER = re.compile(r"\n *\d+[\t→:-]")
+_BETWEEN_STRINGS = re.compile(r"[ \t\r\n{}\[\],:0-9+.Eaeflnrstu→-]*")
 _STRING_BODY = re.compile(r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
 _ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -42,10 +45,13 @@ class Lexer:
             if self._state is _State.PROSE:
                 if not (opening := _OPENING.search(text, at)):
                     return
-                at, self._state = opening.start(), _State.JSON
+                at, self._state = opening.end(), _State.JSON
+                self._previous = text[opening.start()]
             if self._state is _State.JSON:
                 end = _end(_BETWEEN_STRINGS, text, at)
-                self._previous = text[at:end].rstrip()[-1:] or self._previous
+                between = text[at:end]
+                between = _LINE_NUMBER.sub("", between) if "\n" in between else between
+                self._previous = between.rstrip()[-1:] or self._previous
                 if end == len(text):
                     return
                 at = end + 1

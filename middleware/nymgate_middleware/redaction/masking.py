@@ -97,6 +97,6 @@ class Masking:
             words = _WORD.findall(CASELESS.fold(value)) or [value]
             return " ".join(f"{found.category}_{self.vault.syllables(w)}" for w in words)
         entry = self.vault.add(value, found.category, found.distinctive)
-        if raw != entry.value:
+        if found.depth:
             entry.spellings.setdefault(found.depth, raw)
         return found.wire or entry.pseudonym

@@ -21,7 +21,7 @@ class Entry:
     category: str
     suffix: str
     distinctive: bool
-    # How the request wrote the value inside so many JSON strings, where that took escapes.
+    # How the request wrote the value inside so many JSON strings.
     spellings: dict[int, str] = field(default_factory=dict)
 
     @property
@@ -30,14 +30,16 @@ class Entry:
 
     @property
     def needs_escaping(self) -> bool:
-        return (
-            bool(self.spellings)
-            or not self.value.isprintable()
-            or any(special in self.value for special in '"\\')
-        )
+        value = self.value
+        plain = value.isprintable() and '"' not in value and "\\" not in value
+        return not plain or any(spelling != value for spelling in self.spellings.values())
 
     def spelled(self, depth: int) -> str:
-        return self.spellings.get(depth) or escaped(self.value, depth)
+        if depth == 0:
+            return self.value
+        # A file that held `Zo\u00eb` must get that back, also inside a tool call that writes it.
+        once = self.spellings.get(1) or escaped(self.value)
+        return self.spellings.get(depth) or escaped(once, depth - 1)
 
 
 class Vault:
