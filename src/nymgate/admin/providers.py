@@ -59,14 +59,14 @@ async def update_provider(admin: Admin, body: dict[str, Any]) -> StoredProvider:
         return _checked(admin, provider)
 
     entry = await stored.update(tenant, "provider", admin.params["id"], change)
-    await admin.services.upkeep.review(tenant)
+    await _changed(admin)
     return _provider(entry)
 
 
 @ROUTES.add("DELETE", "/tenants/{tenant}/providers/{id}", root=True)
 async def delete_provider(admin: Admin) -> None:
     await admin.services.router.stored.delete(admin.tenant.id, "provider", admin.params["id"])
-    await admin.services.upkeep.review(admin.tenant.id)
+    await _changed(admin)
 
 
 @ROUTES.add("POST", "/catalog/refresh", status=200)
@@ -75,6 +75,12 @@ async def refresh_catalog(admin: Admin) -> Refreshed:
     router, tenant = admin.services.router, admin.identity.tenant
     await admin.services.upkeep.refresh_now(tenant)
     return Refreshed([describe_listing(each) for each in router.asked(await router.names(tenant))])
+
+
+async def _changed(admin: Admin) -> None:
+    # The name may now stand for another server, whose answers the cache does not hold.
+    await admin.services.answers.flush(admin.tenant.id)
+    await admin.services.upkeep.review(admin.tenant.id)
 
 
 def _checked(admin: Admin, provider: OwnProvider) -> OwnProvider:

@@ -76,6 +76,8 @@ class Listing:
             self.reachable = status != 401 and status < 500
             if listed:
                 self._keep(objects(entries))
+        if self.problem and not self.tried:
+            self._watcher(self, None)
         self.tried = True
         if self.problem and self.problem != before:
             log = structlog.get_logger()

@@ -1,5 +1,6 @@
 """Refuses routing that cannot work, at boot or when the admin plane is given it."""
 
+import contextlib
 import ipaddress
 import re
 from collections.abc import Iterator
@@ -135,17 +136,24 @@ def _check_tasks(settings: Settings) -> None:
 
 
 def _check_names(settings: Settings, names: Names) -> None:
-    setting = ""
-    try:
-        for table, chains in (("tasks", settings.tasks), ("rules", settings.rules)):
-            for name, chain in chains.items():
-                setting = f"{table}.{name}"
+    for table, chains in (("tasks", settings.tasks), ("rules", settings.rules)):
+        for name, chain in chains.items():
+            with _as_setting(f"{table}.{name}", names):
                 check_chain(names, chain)
-        for name, alias in settings.aliases.items():
-            setting = f"aliases.{name}"
+    for name, alias in settings.aliases.items():
+        with _as_setting(f"aliases.{name}", names):
             check_alias(names, name, alias)
+
+
+@contextlib.contextmanager
+def _as_setting(setting: str, names: Names) -> Iterator[None]:
+    try:
+        yield
     except GatewayError as error:
-        raise ConfigError(setting, f"{error} ({error.code})") from None
+        # A provider that is down during boot may have the model, and its outage stops no start.
+        unsure = any(not listing.reachable for listing in names.catalogue.listings.values())
+        if not (unsure and error.code == "model_not_found"):
+            raise ConfigError(setting, f"{error} ({error.code})") from None
 
 
 def _check_privacy(settings: Settings, names: Names) -> None:

@@ -101,6 +101,8 @@ class Names:
     def _rule_for(self, name: str) -> str | None:
         if name in self.plan.rules:
             return name
+        if name in TASKS and AUTO in self.plan.rules:
+            return AUTO
         return next((match for match in self._patterns if fnmatchcase(name, match)), None)
 
     def _expanded(self, name: str, within: frozenset[str]) -> list[Candidate]:
@@ -140,6 +142,9 @@ class Names:
     def _search(self, alias: Alias) -> list[Candidate]:
         embeds = "embeddings" in alias.capabilities
         usable = [m for m in self.catalogue.searchable if self._placed(m.candidate, embeds=embeds)]
+        if not embeds:
+            embedders = self.plan.tiers.get("embeddings", ())
+            usable = [model for model in usable if model.candidate.name not in embedders]
         return search(usable, alias)
 
     def _embedder(self) -> list[Candidate]:

@@ -14,6 +14,8 @@ def search(models: list[Model], alias: Alias) -> list[Candidate]:
     """The model that fits best, then the best of each other provider."""
     embeds = "embeddings" in alias.capabilities
     fitting = [model for model in models if _fits(model, alias, embeds=embeds)]
+    if not embeds:
+        fitting = [model for model in fitting if not _bills_input_only(model)] or fitting
     by_provider: dict[str, list[Model]] = {}
     for model in fitting:
         by_provider.setdefault(model.candidate.provider, []).append(model)
@@ -40,9 +42,16 @@ def _fits(model: Model, alias: Alias, *, embeds: bool) -> bool:
     if (model.facts.context_window or 0) < (alias.min_context_window or 0):
         return False
     if (known := model.facts.capabilities) is None:
-        # Where nothing is known, a name is the only thing that keeps an embedder out of a chat.
-        known = frozenset({"embeddings" if "embed" in model.candidate.model.lower() else "chat"})
+        # Where nothing is known, only its name or price can mark a model as an embedder.
+        named = "embed" in model.candidate.model.lower()
+        likely = named or (embeds and _bills_input_only(model))
+        known = frozenset({"embeddings" if likely else "chat"})
     return known >= {*alias.capabilities, "embeddings" if embeds else "chat"}
+
+
+def _bills_input_only(model: Model) -> bool:
+    price = model.facts.price
+    return price is not None and price.input > 0 and not price.output
 
 
 def _shortlist(models: list[Model]) -> list[Model]:
