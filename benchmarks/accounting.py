@@ -3,15 +3,18 @@
 import argparse
 import asyncio
 import contextlib
+import itertools
 import random
 import time
 from statistics import median
 
+import aiohttp
 import msgspec
+import uvloop
 
-from benchmarks.harness.measuring import CONNECTIONS, Rig, cpu_of, load, print_table
+from benchmarks.harness.measuring import CONNECTIONS, Rig, cpu_of, print_table
 from benchmarks.harness.texts import Texts
-from benchmarks.overhead import microseconds, request
+from benchmarks.overhead import request
 from nymgate.accounting import writing
 from nymgate.config.settings import Settings
 from nymgate.storage.store import Store
@@ -19,8 +22,10 @@ from nymgate_middleware.budget.windows import start_of
 from nymgate_middleware.meter.row import Row
 from nymgate_middleware.meter.users import EndUsers
 from tests.support.accounts import own, set_cap, set_limits
+from tests.support.gateway import bearer
 
-BATCH = 5000
+BATCH = 20_000
+CALLS_A_USER = 20
 TENANTS = 500
 ROUTES = [
     "/usage?window=month",
@@ -36,7 +41,7 @@ ROUTES = [
 
 def overhead(rig, upstream, rounds):
     texts = Texts(seed=1)
-    bodies = [request(texts) for _ in range(CONNECTIONS)] * 50
+    bodies = [request(texts) for _ in range(CONNECTIONS)] * 100
     relay, plain = rig.relay(upstream), rig.gateway(upstream, "off")
     capped, bound = plain.gateway.caller(), plain.gateway.caller()
     set_cap(capped, window="month", cost=10**6)
@@ -54,11 +59,10 @@ def overhead(rig, upstream, rounds):
         (f"With a budget, over {TENANTS} tenants", crowd),
         ("With three budgets and three limits", [bound]),
     ]:
-        gateway_microseconds(callers, bodies)
+        microseconds(callers, bodies)
         # The two take turns, so that a busy moment on the machine falls on both.
         pairs = [
-            (microseconds(relay, bodies), gateway_microseconds(callers, bodies))
-            for _ in range(rounds)
+            (microseconds([relay], bodies), microseconds(callers, bodies)) for _ in range(rounds)
         ]
         bare, full = map(median, zip(*pairs, strict=True))
         ratio = median(ours / theirs for theirs, ours in pairs)
@@ -67,13 +71,24 @@ def overhead(rig, upstream, rounds):
     print_table(f"CPU per request, median of {rounds} rounds", columns, rows)
 
 
-def gateway_microseconds(callers, bodies):
-    def work():
-        load(callers[0], bodies, [caller.key for caller in callers])
-        # Writing the last rows to the store is part of the cost.
-        callers[0].get("/v1/usage")
+def microseconds(callers, bodies):
+    """The requests take the callers' keys in turn."""
+    server, turns = callers[0].gateway, zip(bodies, itertools.cycle(callers))
 
-    return sum(cpu_of(callers[0].gateway, work)) / len(bodies) * 1e6
+    async def connection(session):
+        for body, caller in turns:
+            headers = bearer(caller.key) | {"content-type": "application/json"}
+            async with session.post("/v1/chat/completions", data=body, headers=headers) as answer:
+                assert b'"stop"' in await answer.read()
+
+    async def load():
+        async with aiohttp.ClientSession(server.url) as session:
+            await asyncio.gather(*(connection(session) for _ in range(CONNECTIONS)))
+        if callers[0].tenant_id:
+            # Writing the last rows to the store is part of the cost.
+            callers[0].get("/v1/usage")
+
+    return sum(cpu_of(server, lambda: uvloop.run(load()))) / len(bodies) * 1e6
 
 
 async def fill(store, tenant, count):
@@ -84,12 +99,13 @@ async def fill(store, tenant, count):
         rows = []
         for number in range(batch, min(batch + BATCH, count)):
             at = first + (now * 1000 - first) * number // count
-            user = users.conceal(tenant, f"user-{chance.randrange(50_000)}")
-            names = (f"req_{chance.randbytes(12).hex()}", tenant, f"key_{chance.randrange(1000)}")
-            served = ("/v1/chat/completions", f"provider-{number % 4}", f"model-{number % 40}")
+            session = number // CALLS_A_USER
+            user = users.conceal(tenant, f"user-{session}")
+            names = (f"req_{chance.randbytes(12).hex()}", tenant, f"key_{session % 1000}")
+            served = ("/v1/chat/completions", f"provider-{session % 4}", f"model-{session % 40}")
             tokens = chance.randrange(5000)
             counts = {"prompt_tokens": tokens, "nanodollars": tokens * 1000}
-            rows.append(Row(at, *names, *user, f"job-{number}", None, *served, 200, **counts))
+            rows.append(Row(at, *names, *user, f"job-{number:08}", None, *served, 200, **counts))
         await writing.write(store.database, rows)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+import aiohttp
 import httpx
 
 from tests.support.gateway import bearer
@@ -65,10 +66,19 @@ def chat_body(text="Hi", **fields):
 def burst(gateways, caller, count, **fields):
     """That many chat calls at once, spread over the gateways."""
 
+    async def post(session, gateway):
+        url = f"{gateway.url}/v1/chat/completions"
+        async with session.post(url, json=chat_body(**fields)) as answer:
+            content = await answer.read()
+            return httpx.Response(answer.status, headers=answer.raw_headers, content=content)
+
     async def send():
-        options = {"headers": bearer(caller.key), "timeout": 60, "trust_env": False}
-        async with httpx.AsyncClient(limits=httpx.Limits(), **options) as client:
-            urls = (f"{gateways[n % len(gateways)].url}/v1/chat/completions" for n in range(count))
-            return await asyncio.gather(*(client.post(u, json=chat_body(**fields)) for u in urls))
+        # httpx's own pool would trickle them out.
+        connector = aiohttp.TCPConnector(limit=0)
+        async with aiohttp.ClientSession(
+            connector=connector, headers=bearer(caller.key)
+        ) as session:
+            turns = (gateways[n % len(gateways)] for n in range(count))
+            return await asyncio.gather(*(post(session, gateway) for gateway in turns))
 
     return asyncio.run(send())

@@ -1,13 +1,14 @@
 """The most that a call can cost, as far as its request shows."""
 
 import re
+from operator import attrgetter
 
 from nymgate_middleware.budget.caps import Amounts
+from nymgate_middleware.budget.tariff import tariff_of
 from nymgate_middleware.meter.estimate import BYTES_PER_TOKEN
 from nymgate_middleware.meter.output import choices, is_billed, output_limit
 from nymgate_middleware.meter.row import MAX_NANODOLLARS, MAX_TOKENS
 from nymgate_middleware.meter.tab import Tab
-from nymgate_middleware.wire.api import Usage
 
 # The longest answer that any model writes, for those whose own limit is not known.
 _LONGEST_OUTPUT = 131_072
@@ -18,19 +19,21 @@ _BRINGS_MORE = re.compile(
     rb'|file_(?:id|url|search)"|image_url"|web_(?:search|fetch)|mcp(?:_servers)?"|code_(?:int|exe))'
 )
 
+_price = attrgetter("price")
+
 # The size of a request in bytes, and the prompt tokens that the provider reported for it.
 Sample = tuple[int, int]
 
 
 class Demand:
-    __slots__ = ("_choices", "_prices", "_sample", "_tab", "is_plain", "limit", "prompt", "size")
+    __slots__ = ("_choices", "_sample", "_tab", "_tariff", "is_plain", "limit", "prompt", "size")
 
     def __init__(self, tab: Tab, sample: Sample | None) -> None:
         """`sample` is this key's last call to the same model."""
         call = tab.call
         self._tab = tab
         self._sample = sample
-        self._prices = [c.price for c in call.candidates if c.price]
+        self._tariff = tariff_of(*map(_price, call.candidates))
         self._choices = choices(call)
         self.size = self.prompt = 0
         self.limit: int | None = 0
@@ -38,8 +41,7 @@ class Demand:
         self.is_plain = True
         if call.cache_hit or not is_billed(call):
             return
-        # Kept, so that the proxy need not encode the body again.
-        payload = call.raw = call.payload()
+        payload = call.payload()
         # No tokeniser makes more tokens than bytes, but a provider may add a preamble.
         self.size = self.prompt = len(payload)
         if sample:
@@ -61,10 +63,11 @@ class Demand:
 
     def longest_output(self) -> int:
         """How long the answer can get with no limit in the request."""
-        candidates = self._tab.call.candidates
-        return max(
-            c.max_output or min(c.context_window or MAX_TOKENS, _LONGEST_OUTPUT) for c in candidates
-        )
+        longest = 0
+        for candidate in self._tab.call.candidates:
+            guess = min(candidate.context_window or _LONGEST_OUTPUT, _LONGEST_OUTPUT)
+            longest = max(longest, candidate.max_output or guess)
+        return longest
 
     def largest_limit(self, fallback: int) -> int:
         """The highest limit that every candidate can be relied on to accept."""
@@ -76,10 +79,10 @@ class Demand:
 
     def amounts(self, prompt: int, output: int, *, dearest: bool = True) -> Amounts:
         """At the dearest candidate. With `dearest`, all of the prompt is written to its cache."""
-        output = min(output * self._choices, MAX_TOKENS)
-        cost = 0
-        for price in self._prices:
-            cost = max(cost, price.nanodollars(Usage(prompt, output)))
-            if dearest and (price.cache_write or price.cache_write_long):
-                cost = max(cost, price.nanodollars(Usage(prompt, output, 0, prompt, prompt)))
-        return 1, prompt + output, min(cost, MAX_NANODOLLARS)
+        usual, long, long_above = self._tariff
+        plain, written, writing = long if prompt > long_above else usual
+        output *= self._choices
+        cost = -(-(prompt * (written if dearest else plain) + output * writing) // 1000)
+        if output > MAX_TOKENS or cost > MAX_NANODOLLARS:
+            return 1, prompt + min(output, MAX_TOKENS), min(cost, MAX_NANODOLLARS)
+        return 1, prompt + output, cost

@@ -24,7 +24,6 @@ from nymgate_middleware.meter.estimate import BYTES_PER_TOKEN
 from nymgate_middleware.meter.output import is_billed, limit_fields, limit_output
 from nymgate_middleware.meter.tab import Tab, tab_of
 from nymgate_middleware.metrics import Metrics
-from nymgate_middleware.wire.api import Usage
 
 STATE_HEADER = b"x-nymgate-quota-state"
 LIMIT_HEADER = b"x-nymgate-output-limit"
@@ -88,7 +87,7 @@ class _Reservation:
         self._ceilings = ceilings
         spender, now = Spender(row.tenant_id, row.key_id, row.user_hash), row.at // 1000
         self._accounts = [spender.account(c.holder, c.window, now) for c in ceilings]
-        if not all(candidate.price for candidate in call.candidates):
+        if len(call.candidates) > 1 or call.candidates[0].price is None:
             self._leave_out_unpriced()
         self._demand = Demand(tab, budgets.samples.get((row.key_id, row.model)))
         self._holds: list[Hold] = []
@@ -130,7 +129,7 @@ class _Reservation:
         output = imposed or (fallback if demand.limit is None else demand.limit)
         _, tokens, cost = demand.amounts(prompt, output, dearest=False)
         priced = tab.call.candidates[0].price or not tokens
-        presumed = tab.presumed(Usage(prompt, tokens - prompt), cost if priced else None)
+        presumed = tab.presumed(prompt, tokens - prompt, cost if priced else None)
         return Hold(tab.call.id, amounts, needs, presumed, imposed)
 
     async def _before_attempt(self) -> None:

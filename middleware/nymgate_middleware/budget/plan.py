@@ -18,13 +18,16 @@ Plan = tuple[Amounts, Amounts, int | None]
 
 
 def free_under(ceilings: Sequence[Ceiling], balances: Sequence[Balance]) -> list[int]:
-    """By metric. Never below 0, so that what is free of charge passes an exhausted cap."""
+    """By metric. What is free of charge passes any cap but one of 0."""
     free = [_UNCAPPED, _UNCAPPED, _UNCAPPED]
-    for ceiling, balance in zip(ceilings, balances, strict=True):
-        if ceiling.enforced:
-            for metric, hard, _ in ceiling.caps:
-                left = hard - balance.spent[metric] - balance.held[metric]
-                free[metric] = min(free[metric], max(left, 0) if hard else -1)
+    for position, ceiling in enumerate(ceilings):
+        balance = balances[position]
+        for metric, hard, _ in ceiling.caps if ceiling.enforced else ():
+            left = hard - balance.spent[metric] - balance.held[metric]
+            if left <= 0:
+                left = 0 if hard else -1
+            if left < free[metric]:
+                free[metric] = left
     return free
 
 
@@ -46,19 +49,11 @@ def plan_limited(demand: Demand, limit: int, free: Sequence[int]) -> Plan:
 def plan_open(demand: Demand, free: Sequence[int], shortest: int, fallback: int) -> Plan:
     """For a call whose answer may be given a limit, of at least `shortest` tokens."""
     longest = demand.longest_output()
-    if fits(demand.amounts(demand.prompt, longest * _SHARE), free):
-        return (
-            demand.amounts(demand.prompt, longest),
-            demand.amounts(demand.prompt, longest * 2),
-            None,
-        )
+    if fits(ample := demand.amounts(demand.prompt, longest * _SHARE), free):
+        return demand.amounts(demand.prompt, longest), ample, None
     largest = max(demand.largest_limit(fallback), shortest)
-    if fits(demand.amounts(demand.prompt, largest * _SHARE), free):
-        return (
-            demand.amounts(demand.prompt, largest),
-            demand.amounts(demand.prompt, largest * 2),
-            largest,
-        )
+    if fits(ample := demand.amounts(demand.prompt, largest * _SHARE), free):
+        return demand.amounts(demand.prompt, largest), ample, largest
 
     def affordable(prompt: int, most: int, *, dearest: bool) -> int:
         def too_dear(output: int) -> bool:

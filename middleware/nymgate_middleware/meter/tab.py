@@ -17,6 +17,7 @@ SCOPE_KEY = "nymgate.tab"
 
 # The provider took the prompt and set to work, and bills it though no answer came.
 _BILLED_FAILURES = ("timeout", "stalled")
+_SILENT_FAILURES = (*_BILLED_FAILURES, "connection", "bad_answer")
 
 
 @dataclass(slots=True)
@@ -53,6 +54,8 @@ class Tab:
             return
         prices = {(c.provider, c.model): c.price for c in call.candidates}
         for attempt in fresh:
+            if attempt.status is None and attempt.failure not in _SILENT_FAILURES:
+                continue  # The candidate was skipped.
             price = prices.get((attempt.provider, attempt.model))
             if call.usage:
                 self.charge(price, call.usage)
@@ -63,10 +66,11 @@ class Tab:
     async def before_attempt(self) -> None:
         self.charge_failures()
 
-    def presumed(self, usage: Usage, nanodollars: int | None) -> Row:
+    def presumed(self, prompt: int, output: int, nanodollars: int | None) -> Row:
         """The row that stands if the process dies before the call ends."""
-        row = msgspec.structs.replace(self.row, estimated=True)
-        bill(row, usage, nanodollars)
+        row = msgspec.structs.replace(self.row)
+        row.prompt_tokens, row.completion_tokens = prompt, output
+        row.nanodollars, row.estimated = nanodollars, True
         return row
 
 

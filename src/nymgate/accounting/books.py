@@ -16,6 +16,10 @@ from nymgate_middleware.meter.row import Row
 from nymgate_middleware.meter.stored import StoredResponses
 from nymgate_middleware.meter.users import EndUsers
 
+TURN_SECONDS = 0.25
+_BUSY_ROWS = 100
+_TURNS_WHEN_BUSY = 4
+
 
 @dataclass
 class Books:
@@ -28,13 +32,23 @@ class Books:
     # Set once it is built, as it loads its counters through `load`.
     counters: Counters = field(init=False)
     _writing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _recorded: int = 0
+    _turns: int = 0
 
     def record(self, row: Row) -> None:
         self.journal.append(row)
         self.tallies.add(row)
+        self._recorded += 1
 
     def correct(self, row: Row) -> None:
         self.journal.append(row)
+
+    async def flush_if_due(self) -> None:
+        """A busy worker writes less often, as each write updates every active tenant's totals."""
+        self._turns += 1
+        if self._recorded < _BUSY_ROWS or self._turns >= _TURNS_WHEN_BUSY:
+            self._turns = self._recorded = 0
+            await self.flush()
 
     async def flush(self) -> None:
         async with self._writing:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from nymgate.accounting import writing
 from nymgate.accounting.alerts import QuotaAlerts
-from nymgate.accounting.books import Books
+from nymgate.accounting.books import TURN_SECONDS, Books
 from nymgate.accounting.journal import Journal
 from nymgate.accounting.local_gates import LocalGates
 from nymgate.accounting.local_ledger import LocalLedger
@@ -37,7 +37,6 @@ if TYPE_CHECKING:
     from nymgate.accounting.redis_gates import RedisGates
 
 JOURNAL_FOLDER = "journal"
-_FLUSH_SECONDS = 0.25
 _TURNS_A_LEASE = 6
 
 
@@ -91,7 +90,7 @@ async def accounting(
         await books.recover()
         turn = budgets.lease_seconds / _TURNS_A_LEASE
         for seconds, work in (
-            (_FLUSH_SECONDS, books.flush),
+            (TURN_SECONDS, books.flush_if_due),
             (turn, books.recover),
             (turn, books.counters.maintain),
             (turn, gates.maintain),

@@ -233,7 +233,7 @@ def test_the_products_own_calls_are_metered_and_budgeted(caller, provider):
     schema = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
     wanted = {"type": "json_schema", "json_schema": {"name": "n", "schema": schema}}
     set_cap(caller, requests=3)
-    provider.script(Reply("No"), Reply('{"n": 1}'), Reply("No"), Reply('{"n": 1}'))
+    provider.script(*[Reply('{"n": "one"}'), Reply('{"n": 1}')] * 2)
     response = caller.chat("Hi", response_format=wanted).raise_for_status()
     assert {row["parent_id"] for row in rows(caller)} == {None, response.headers["x-request-id"]}
     assert caller.chat("Hi", response_format=wanted).is_error
