@@ -17,9 +17,9 @@ _SHAPE = re.compile(
     )(?![A-Za-z0-9]|\.(?!0\b)\d)""",
     re.ASCII | re.VERBOSE,
 )
-_COMMON_ISSUER = re.compile(r"(?:[456]\d|2[2-7]|35)\d{14}|3[47]\d{13}")
+_COMMON_ISSUER = re.compile(r"(?:4\d|5[1-5]|6[0245]|2[2-7]|35)\d{14}|3[47]\d{13}")
 _RARE_ISSUER = re.compile(
-    r"""4\d{12} | (?:[46]\d|35)\d{15,17} | 3[0689]\d{12} | (?:1800|2131)\d{11} | 8[12]\d{14}
+    r"""4\d{12} | (?:[46]\d|35)\d{14,17} | 3[0689]\d{12} | (?:1800|2131)\d{11} | (?:5\d|8[12])\d{14}
     | (?:5018|5020|5038|5893|6304|6759|676[1-3]|0604)\d{8,15}""",
     re.VERBOSE,
 )
@@ -51,6 +51,8 @@ def _in_hex_table(text: str, match: re.Match[str]) -> bool:
 
 def _is_card(text: str, start: int, end: int, *, last_try: bool) -> bool:
     digits = re.sub(r"\D", "", text[start:end])
+    if digits.startswith("00"):
+        return False
     common = _COMMON_ISSUER.fullmatch(digits)
     if not _RECOGNIZER.validate_result(digits):
         # A mistyped number gives away nearly all of the real one.

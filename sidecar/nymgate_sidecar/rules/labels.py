@@ -65,7 +65,7 @@ _VOCABULARY = {
         isbn issn doi ean version versions ver v release build rev revision commit section chapter
         clause rfc oid ts timestamp time date epoch created updated expires seed size bytes count
         total offset length port line lines error code account transaction hash duration ms
-        firmware upgrade upgraded updating zip pages pp range part model policy
+        firmware upgrade upgraded updating zip pages pp range part model policy status trace span
         bestellung bestellnummer rechnung rechnungsnummer auftrag commande facture pedido factura
         ordine fattura fatura bestelling factuur
     """,
@@ -89,10 +89,11 @@ _WORD = re.compile(r"[A-ZÀ-Þ]?[a-zß-ÿ]+|[A-ZÀ-Þ]+(?![a-zß-ÿ])")
 _KEY_BACKWARDS = re.compile(r"""["'\[ -]{0,4}(?:[:=] ?["']([\w .()/-]+)["']|=([\w.-]+))""")
 _BOUNDARY_BACKWARDS = re.compile(
     r"""\s[.!;](?:\w{5}|\d{4})      # the end of a sentence, and not of "Tel."
+    | \n\s*(?:[.!]|\w{1,4}\.\w)       # a line that ends a sentence, or in a file's name
     | \n\r?["|]?[\w ]*"?[,;|\t]\S   # the line before, in a table""",
     re.VERBOSE,
 )
-_NUMBER = re.compile(r"\d{4}")
+_NUMBER = re.compile(r"\d{4}|\n\r?\d")
 
 
 def label_before(text: str, start: int) -> str | None:

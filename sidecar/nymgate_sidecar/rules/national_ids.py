@@ -69,7 +69,8 @@ _LABELLED = re.compile(
 )
 # Dates, years, floats and versions.
 _SOMETHING_ELSE = re.compile(
-    r"\d{4}-\d\d-\d\d.*|\d\d?([./-])\d\d?\1\d{4}|\d{4}-\d{4}|\d+\.(?!0$)\d+(?:-.*)?|v?\d\.\d\d?\..*"
+    r"\d{4}-\d\d-\d\d.*|\d\d?([./-])\d\d?\1\d{4}|\d{4}-\d{4}|\d+\.(?!0$)\d+(?:-.*)?"
+    r"|v?\d\.\d\d?\..*|\d\d?(?:\.\d\d?){2}"
 )
 _SPACE = re.compile(" ")
 _INSIDE_CODE = re.compile(r"(?<=[A-Za-z0-9])|(?<=[0-9][-.])")

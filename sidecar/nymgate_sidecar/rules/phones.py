@@ -21,12 +21,16 @@ _GLUED_AFTER = re.compile(
 )
 _EXTENSION = re.compile(r" ?(?:x|ext\.? ?|extension )\d{1,6}\b", re.IGNORECASE)
 _LABEL_AFTER = re.compile(r"[ (-]{1,3}(?:office|fax|mobile|cell|home|work|phone|tel)\b(?!:)", re.I)
+_HEX_GROUPS = re.compile(r"(?:[0-9a-f]{4}:? ){3}[0-9a-f]{4}|0000 0000")
 _CODE_BEFORE = re.compile(r"(?<=[A-Za-z]{2}[-/])")
-_PROSE_BEFORE = re.compile(r"(?<=[a-zß-ÿ]{2} )")
+_PROSE_BEFORE = re.compile(
+    r"\b(?:at|on|to|is|[’']s|be|or|else|via|try|use|from|under|unter|ist|oder|au|le|est|ou|al|el|es"
+    r"|il|è|é|no|para|op|naar) $"
+)
 
 _DAY, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:19|20)\d\d"
 _SOMETHING_ELSE = re.compile(
-    rf"""{_YEAR}([-./]){_DAY}\1{_DAY}(?:\W.*)?
+    rf"""(?:\d+\ +)?{_YEAR}([-./]){_DAY}\1{_DAY}(?:\W.*)?
     | {_DAY}([-./ ]){_DAY}\2{_YEAR}(?:\W.*)?
     | {_DAY}([-./]){_DAY}\3\d\d(?:\ .*)?
     | {_YEAR}\ ?[-/]\ ?{_YEAR}
@@ -63,6 +67,8 @@ _LOCAL = re.compile(r"[2-9]\d\d-\d\d(?!00)\d\d")
 def find(text: str, start: int, end: int) -> Iterator[Span]:
     """Phone numbers within one run of digits, where spaces may also part one from the next."""
     parts = [part.span() for part in _PART.finditer(text, start, end)]
+    if _is_table_of_figures(text, start, end):
+        return
     first = 0
     while first < len(parts):
         start = parts[first][0]
@@ -78,6 +84,17 @@ def find(text: str, start: int, end: int) -> Iterator[Span]:
         yield found
         while first < len(parts) and parts[first][0] < found.end:
             first += 1
+
+
+def _is_table_of_figures(text: str, start: int, end: int) -> bool:
+    """A matrix or a hex dump, where some stretch will always pass for a national number."""
+    run = text[start:end]
+    if not run.replace(" ", "").isdigit() or "+" in text[max(0, start - 2) : start]:
+        return False
+    crowded = len(run) - run.count(" ") > _MOST_DIGITS or _HEX_GROUPS.search(
+        text, max(0, start - 8), end + 8
+    )
+    return bool(crowded) and label_before(text, start) not in ("PHONE", PHONING)
 
 
 def _stands_out(text: str, start: int, end: int) -> bool:
@@ -149,14 +166,19 @@ def _is_likely(text: str, start: int, end: int, digits: int, *, alone: bool) -> 
         return 9 < digits <= 12 if number.isdigit() else not number.endswith(" 000")
     if label or not alone:
         return False
+    in_sentence = _PROSE_BEFORE.search(text, max(0, start - 8), start) is not None
     if number.isdigit() and number.startswith("0"):
-        in_prose = _PROSE_BEFORE.match(text, start) and 10 <= digits <= 11 and number[1] != "0"
-        return bool(in_prose) and any(_is_valid(number, region) for region in ("FR", "DE", "IT"))
+        in_prose = (
+            _PROSE_BEFORE.search(text, max(0, start - 8), start)
+            and 10 <= digits <= 11
+            and number[1] != "0"
+        )
+        return plausible and any(_is_valid(number, region) for region in ("FR", "DE", "IT"))
     if number.isdigit():
         # A row of contact details, without its header.
         near = text[max(0, start - 60) : end + 60]
         return digits == 10 and "@" in near and _is_cell(text, start) and _is_valid(number, "US")
-    return bool(_PROSE_BEFORE.match(text, start)) and _reads_like_a_phone(number, digits)
+    return in_sentence and _reads_like_a_phone(number, digits)
 
 
 def _is_cell(text: str, start: int) -> bool:

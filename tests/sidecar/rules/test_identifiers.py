@@ -91,6 +91,9 @@ UNCHANGED = r"""
     ssh://deploy@build.example.com/repo x@w.transpose()
     the answer is 3628800, we reached 10000000 users, scores were 12 15 18 20
     {"phone":{"maximum":2147483647},"card":{"minimum":-9007199254740991,"maximum":4294967295}}
+    00000000: 7f45 4c46 0201 0100 0000 0000 0000 0000⏎00000070: 0800 1200 3400 7f45
+    621 808 790 861 872 297 784 232⏎status 200 7798 136⏎root 26 2023-01-31 10:00
+    M src/phones.py⏎:100644 100644 1225145⏎pgsteal_direct 0⏎pgsteal_other 8650381
     function call took 12345678 ns
     EMAIL_k3x9q2mf PHONE_41555501 ssn: GOVID_12345678 password=SECRET_k3x9q2mf
 """
