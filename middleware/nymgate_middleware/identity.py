@@ -19,6 +19,7 @@ class Identity:
     tenant: str | None = None
     expires_at: float | None = None
     suspended: bool = False
+    privacy_mode: bool = False
     # The names that this key may ask for, as shell-style patterns. None allows all.
     models: tuple[str, ...] | None = None
     # The one end user that this key is bound to.

@@ -1,5 +1,6 @@
 """Turns the model that a caller names into the candidates that its key may use."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Protocol
@@ -62,6 +63,9 @@ async def resolve(chains: Chains, call: Call) -> None:
     candidates = chain.candidates
     if restricted and not (candidates := granted(identity, call.body.get("model") or name, chain)):
         raise _not_allowed("model")
+    if identity and identity.privacy_mode:
+        # While the store is down, a tenant's chains may be older than its identity.
+        candidates = only_private(candidates)
     if api.name == "embeddings":
         candidates = _in_one_space(candidates, chain.first_model)
     call.candidates = candidates
@@ -82,6 +86,17 @@ def granted(identity: Identity | None, name: str, chain: Chain) -> tuple[Candida
         candidate
         for candidate in chain.candidates
         if may_use(identity, candidate.name) or may_use(identity, candidate.model)
+    )
+
+
+def only_private(candidates: Iterable[Candidate]) -> tuple[Candidate, ...]:
+    if private := tuple(candidate for candidate in candidates if candidate.private):
+        return private
+    raise GatewayError(
+        "model_not_allowed",
+        "Privacy mode allows only local or trusted providers, and this name leads to none. "
+        "GET /v1/models lists the names that do.",
+        param="model",
     )
 
 

@@ -25,6 +25,8 @@ MAX_ANSWER_BYTES = 512 * 2**20
 # Keep-alives wait this long for a first event, so that a quick failure still gets its own status.
 _PING_GRACE_SECONDS = 1
 _DRAIN_SECONDS = 1
+# A provider that keeps a stream alive with empty events must not look silent to the client.
+_MAX_HELD_EVENTS = 32
 # Text inside a JSON string has its quotes escaped, so it cannot match.
 _NOTABLE = re.compile(rb'"(?:usage"\s*:\s*\{|error"(?!\s*:\s*null))')
 _PING = Event(b": ping\n\n")
@@ -80,6 +82,7 @@ class Relay:
                 call.answering = call.answering or self._begins_answer(event)
                 if ended := self._api.ends_stream(event):
                     break
+            call.answering = call.answering or len(pending) > _MAX_HELD_EVENTS
             if call.answering:
                 await self._pass_on(pending, more=not ended)
                 pending = []

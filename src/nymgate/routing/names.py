@@ -12,7 +12,7 @@ from nymgate.routing.search import search, standard_embedder
 from nymgate.routing.settings import Alias
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.routing.candidate import Candidate
-from nymgate_middleware.routing.resolve import AUTO, Chain
+from nymgate_middleware.routing.resolve import AUTO, Chain, only_private
 from nymgate_middleware.routing.tasks import TASKS
 
 _LONGEST_CHAIN = 16
@@ -78,13 +78,7 @@ class Names:
         if not meant:
             raise self._unresolvable() if rule or self.defines(name) else self._not_found()
 
-        if not (allowed := [candidate for candidate in meant if self.allows(candidate)]):
-            raise GatewayError(
-                "model_not_allowed",
-                "Privacy mode allows only local or trusted providers, and this name leads to none. "
-                "GET /v1/models lists the names that do.",
-                param="model",
-            )
+        allowed = list(only_private(meant)) if self.plan.privacy_mode else meant
         # A model that has left its provider's list would answer 404, and so end the chain there.
         candidates = [each for each in allowed if not self.catalogue.dropped(each)] or allowed
         pin = self.plan.aliases[name].pin if name in self.plan.aliases and not rule else None

@@ -87,6 +87,7 @@ class Directory:
             tenant.id,
             key.expires_at,
             suspended=tenant.status == "suspended",
+            privacy_mode=tenant.privacy_mode,
             models=None if key.models is None else tuple(key.models),
             user=key.user,
             allowance=self._allowances.read(db, tenant, key.id),
