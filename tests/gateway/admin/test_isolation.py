@@ -8,7 +8,7 @@ from tests.support.samples import refusal
 
 OF_A_TENANT = [operation for operation in OPERATIONS if "tenant" in operation.param_convertors]
 # A route that names no tenant is for root, unless it is listed here.
-FOR_ANY_ADMIN = {"/meta", "/status", "/metrics/snapshot", "/openapi.json"}
+FOR_ANY_ADMIN = {"/meta", "/status", "/metrics/snapshot", "/openapi.json", "/catalog/refresh"}
 
 
 def told(response):
