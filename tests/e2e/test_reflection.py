@@ -117,6 +117,18 @@ def test_only_calls_that_opt_in_are_judged(caller, provider):
     assert len(provider.requests) == 2
 
 
+def test_the_default_judge_is_the_pipeline_tier_and_auto_keeps_its_task(start_gateway, provider):
+    changes = {
+        "reflection": {"enabled": True},
+        "tiers": {"pipeline": ["openai/cheap"], "answer": ["openai/large"]},
+        "tasks": {"summarization": ["openai/brief"]},
+    }
+    caller = start_gateway(changes).caller()
+    provider.script(Reply("One"), verdict(10), Reply("Two"), verdict(90))
+    assert outcome(caller.chat("Summarise this.", "auto", ON)) == ("Two", "regenerated", "90")
+    assert [request.json["model"] for request in provider.requests] == ["brief", "cheap"] * 2
+
+
 def test_it_is_off_by_default(start_gateway, provider):
     response = start_gateway().caller().chat("Hi", headers=ON)
     assert response.status_code == 200 and "x-nymgate-reflection" not in response.headers
