@@ -41,7 +41,7 @@ ROUTES = [
 
 def overhead(rig, upstream, rounds):
     texts = Texts(seed=1)
-    bodies = [request(texts) for _ in range(CONNECTIONS)] * 100
+    bodies = [request(texts) for _ in range(CONNECTIONS)] * 50
     relay, plain = rig.relay(upstream), rig.gateway(upstream, "off")
     capped, bound = plain.gateway.caller(), plain.gateway.caller()
     set_cap(capped, window="month", cost=10**6)

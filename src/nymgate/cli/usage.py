@@ -11,7 +11,7 @@ import typer
 
 from nymgate.cli.boot import with_store
 from nymgate.cli.options import AsJson, Config
-from nymgate.cli.output import print_rows
+from nymgate.cli.output import print_rows, wants_json
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator
@@ -26,7 +26,7 @@ _PAGE = 5000
 _ALL = sys.maxsize - 1
 _SHOWN = ("requests", "prompt_tokens", "completion_tokens", "cost_usd")
 # A spreadsheet runs a cell that starts so as a formula, full-width signs included.
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_FORMULA_STARTS = tuple("\t\r=+-@＝＋－＠")
 
 
 class Period(StrEnum):
@@ -88,13 +88,15 @@ def usage(
             yield {"tenant": names.get(line["tenant_id"]), **{c: line[c] for c in columns}}
 
     async def export(store: "Store") -> None:
-        writer = csv.writer(sys.stdout)
+        writer = csv.writer(sys.stdout, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(["tenant", *columns])
         async for line in lines(store):
             writer.writerow([_cell(name, line) for name in line])
 
     async def show(store: "Store") -> None:
         found = [line async for line in lines(store)]
+        for line in () if wants_json(as_json) else found:
+            line["cost_usd"] = _cell("cost_usd", line)
         print_rows(found, ["tenant", *named, *_SHOWN], as_json, f"No usage in that {span}.")
 
     with_store(config, export if as_csv else show)
@@ -129,6 +131,6 @@ def _cell(column: str, line: _Line) -> object:
         return datetime.fromtimestamp(value, UTC).isoformat(timespec="milliseconds")
     if isinstance(value, list | dict):
         return msgspec.json.encode(value).decode() if value else ""
-    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
+    if isinstance(value, str) and value.lstrip(" \n").startswith(_FORMULA_STARTS):
         return f"'{value}"
     return value
