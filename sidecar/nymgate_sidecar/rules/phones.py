@@ -168,11 +168,7 @@ def _is_likely(text: str, start: int, end: int, digits: int, *, alone: bool) -> 
         return False
     in_sentence = _PROSE_BEFORE.search(text, max(0, start - 8), start) is not None
     if number.isdigit() and number.startswith("0"):
-        in_prose = (
-            _PROSE_BEFORE.search(text, max(0, start - 8), start)
-            and 10 <= digits <= 11
-            and number[1] != "0"
-        )
+        plausible = in_sentence and 10 <= digits <= 11 and number[1] != "0"
         return plausible and any(_is_valid(number, region) for region in ("FR", "DE", "IT"))
     if number.isdigit():
         # A row of contact details, without its header.
