@@ -2,17 +2,17 @@
 
 import msgspec
 import pytest
-from nymgate.routing.catalogue import Catalogue
-from nymgate.routing.checks import check_configuration
-from nymgate.routing.identity import configuration_id
-from nymgate.routing.names import Names
-from nymgate.routing.plan import instance_plan
 
 from nymgate.config.errors import ConfigError
 from nymgate.config.settings import Settings
 from nymgate.providers.facts import listed_facts
 from nymgate.providers.listing import Listing
 from nymgate.providers.registry import Providers
+from nymgate.routing.catalogue import Catalogue
+from nymgate.routing.checks import check_configuration
+from nymgate.routing.identity import configuration_id
+from nymgate.routing.names import Names
+from nymgate.routing.plan import instance_plan
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.routing.candidate import Price
 from nymgate_middleware.wire.api import Usage

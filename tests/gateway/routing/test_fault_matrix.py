@@ -224,3 +224,12 @@ async def run_through(caller, count, halfway):
     async with aiohttp.ClientSession(caller.gateway.url, headers=bearer(caller.key)) as session:
         await asyncio.gather(*(connection(session) for _ in range(32)))
     return outcomes
+
+
+def test_empty_events_are_not_held_back_for_ever(caller, first):
+    empty = frame({"choices": [{"index": 0, "delta": {"content": ""}}]})
+    first.default = Reply(events=[empty] * 50, stall_after=49)
+    body = body_for(CHAT, "Hi", model="first-openai/test-model", stream=True)
+
+    with caller.stream(CHAT, body) as response:
+        assert next(response.iter_lines()).startswith("data:")

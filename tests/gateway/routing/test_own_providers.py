@@ -6,8 +6,9 @@ import pytest
 
 from tests.support.backends import at
 from tests.support.gateway import PROVIDER_KEY, provider_config
+from tests.support.loopback import LoopbackServer
 from tests.support.process import eventually
-from tests.support.provider import Provider
+from tests.support.provider import Provider, Reply
 from tests.support.routing import manage, resolves_to, route, served_by
 from tests.support.samples import refusal
 
@@ -101,3 +102,29 @@ def test_its_key_files_come_only_from_the_folder(start_gateway, first, tmp_path)
     assert [status(name) for name in ("../outside", "link", "absent", "good")] == [400] * 3 + [201]
     caller.chat("Hi", model="own/test-model")
     assert first.last.headers["authorization"] == "Bearer key-from-a-file"
+
+
+def test_privacy_mode_set_just_before_an_outage_holds_through_it(shared_backend, provider):
+    [gateway] = shared_backend.start()
+    caller = gateway.caller()
+    assert caller.chat("Hi").status_code == 200
+    manage(caller, "PATCH", "", {"privacy_mode": True})
+    time.sleep(1.5)  # for the key to be read again
+
+    with shared_backend.postgres.stopped():
+        assert refusal(caller.chat("Hi")) == (403, "model_not_allowed")
+    assert len(provider.requests) == 1
+
+
+def test_a_provider_that_never_gives_its_list_holds_up_no_call(start_gateway):
+    caller = start_gateway().caller()
+    with LoopbackServer() as silent:
+        fields = {"name": "own", "kind": "vllm", "base_url": silent.url}
+        silent.script(Reply(body={"data": []}))
+        silent.default = Reply(delay=60)
+        manage(caller, "POST", "/providers", fields)
+        caller.gateway.restart()
+        eventually(lambda: len(silent.requests) == 2)
+
+        assert served_by(caller.chat("Hi")) == "openai/test-model"
+        assert not silent.last.hung_up.is_set()

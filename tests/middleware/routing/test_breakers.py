@@ -1,14 +1,14 @@
 from types import SimpleNamespace
 
 import pytest
-from nymgate_middleware.routing.breakers import Breakers
-from nymgate_middleware.routing.settings import FailoverSettings
 
 from nymgate_middleware.call import Call
 from nymgate_middleware.identity import Identity
 from nymgate_middleware.metrics import Metrics
+from nymgate_middleware.routing.breakers import Breakers
 from nymgate_middleware.routing.candidate import Candidate
 from nymgate_middleware.routing.failure import UpstreamError
+from nymgate_middleware.routing.settings import FailoverSettings
 
 MODEL = Candidate("main", "model", "openai")
 ERROR = UpstreamError("server_error", "Down.")
