@@ -1,0 +1,1 @@
+"""Remembers conversations, and recalls what bears on the next one."""

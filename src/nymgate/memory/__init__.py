@@ -1,0 +1,1 @@
+"""Where memory is kept: recent turns, past conversations and long-term entries."""
