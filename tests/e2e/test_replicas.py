@@ -77,8 +77,10 @@ def test_known_keys_work_while_postgres_is_away(shared_backend, outage):
             assert time.monotonic() - began < 15
         eventually(lambda: all(readiness(gateway) == 503 for gateway in gateways))
         assert all(gateway.answers("/healthz") for gateway in gateways)
+        assert 'nymgate_dependency_up{dependency="store"} 0' in gateways[0].metrics()
 
     eventually(lambda: all(readiness(gateway) == 200 for gateway in gateways))
+    eventually(lambda: known.get("/v1/usage?window=month").json()["requests"] == 2 * (1 + 20))
     for gateway in gateways:
         assert at(gateway, unseen).chat("Hi").is_success
         assert at(gateway, revoked).chat("Hi").status_code == 401

@@ -1,6 +1,8 @@
 """What a signal does to the requests under way."""
 
+import contextlib
 import signal
+import sqlite3
 import time
 
 import anthropic
@@ -32,6 +34,12 @@ def text_of(stream):
     return "".join(choice.delta.content or "" for chunk in stream for choice in chunk.choices)
 
 
+def stored_usage(gateway):
+    """Whether each row is an estimate. Read directly, as a start would replay the journal."""
+    with contextlib.closing(sqlite3.connect(gateway.data_dir / "nymgate.db")) as store:
+        return [bool(estimated) for (estimated,) in store.execute("SELECT estimated FROM usage")]
+
+
 def test_an_open_stream_finishes_while_readyz_fails(start, provider):
     gateway = start()
     caller = gateway.caller()
@@ -48,6 +56,7 @@ def test_an_open_stream_finishes_while_readyz_fails(start, provider):
     assert text_of(stream) == "word " * 20
     assert gateway.process.wait(15) == 0
     assert len(provider.requests) == 1
+    assert stored_usage(gateway) == [False]
 
 
 def test_streams_that_outlast_the_deadline_end_with_an_error(start, provider):
@@ -65,6 +74,7 @@ def test_streams_that_outlast_the_deadline_end_with_an_error(start, provider):
         list(messages)
     assert gateway.process.wait(15) == 0
     assert all(request.hung_up.wait(5) for request in provider.requests)
+    assert stored_usage(gateway) == [True, True]
 
 
 def test_a_second_interrupt_does_not_wait(start, provider):

@@ -61,6 +61,22 @@ def test_a_backup_taken_under_load_restores_into_either_store(
         assert stat.S_IMODE(private.stat().st_mode) == 0o600
 
 
+def test_usage_that_only_the_journal_holds_is_restored(shared_backend, default_config, tmp_path):
+    [old] = shared_backend.start()
+    caller = old.caller()
+    assert caller.chat("Stored").is_success
+    with shared_backend.postgres.stopped():
+        assert caller.chat("Journalled").is_success
+        old.process.kill()
+    new = Gateway(tmp_path, default_config)
+
+    assert old.cli("backup", tmp_path / "backup.tar.gz").returncode == 0
+    assert new.cli("restore", tmp_path / "backup.tar.gz").returncode == 0
+
+    with new:
+        assert at(new, caller).get("/v1/usage?window=month").json()["requests"] == 2
+
+
 def test_nothing_is_overwritten(gateway, saved):
     before = saved.read_bytes()
     later = gateway.caller()
