@@ -18,6 +18,7 @@ from nymgate.detector.supervisor import Supervisor
 from nymgate.events.log import EventLog
 from nymgate.events.service import delivering, event_log
 from nymgate.events.webhooks import Webhooks
+from nymgate.memory.sessions import Sessions
 from nymgate.providers.registry import Providers
 from nymgate.routing.router import Router
 from nymgate.routing.upkeep import Upkeep, kept_up
@@ -59,6 +60,7 @@ class Services:
     detector: SidecarClient
     redactor: Redactor
     schemas: SchemaPool
+    sessions: Sessions
     redis: "Redis | None"
     own_calls: OwnCalls = field(default_factory=OwnCalls)
     open_requests: OpenRequests = field(default_factory=OpenRequests)
@@ -127,6 +129,7 @@ async def running(
             detector=detector,
             redactor=redactor,
             schemas=await enter(contextlib.aclosing(SchemaPool())),
+            sessions=Sessions(settings.sessions, store.keyring, redis),
             redis=redis,
         )
 

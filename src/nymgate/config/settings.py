@@ -10,6 +10,7 @@ from nymgate.cache.settings import CacheSettings
 from nymgate.config.section import Count, Seconds, Section
 from nymgate.config.server import ServerSettings
 from nymgate.events.settings import EventSettings, WebhookSettings
+from nymgate.memory.settings import MemorySettings, SessionSettings
 from nymgate.providers.settings import ProviderSettings
 from nymgate.routing.settings import Alias, ChainNames, ModelSettings, RoutingSettings, Tiers
 from nymgate.storage.settings import StorageSettings
@@ -50,5 +51,7 @@ class Settings(Section):
     tasks: dict[str, ChainNames] = {}
     aliases: dict[str, Alias] = {}
     rules: dict[str, ChainNames] = {}
+    sessions: SessionSettings = msgspec.field(default_factory=SessionSettings)
+    memory: MemorySettings = msgspec.field(default_factory=MemorySettings)
     reflection: ReflectionSettings = msgspec.field(default_factory=ReflectionSettings)
     redaction: RedactionSettings = msgspec.field(default_factory=RedactionSettings)
