@@ -1,7 +1,7 @@
 """Turns a key into an identity, and keeps each key on its own plane."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Protocol
 
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -32,7 +32,7 @@ class Auth:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and (planes := self._planes(scope)):
             call = call_of(scope)
-            call.identity = await self._identify(call.headers)
+            _, call.identity = await _identify(self.keys, offered_keys(call.headers))
             _admit(call.identity, planes)
         await self.app(scope, receive, send)
 
@@ -46,17 +46,27 @@ class Auth:
             "not_supported", "There is no such route. An OpenAI client's base URL ends in /v1."
         )
 
-    async def _identify(self, headers: dict[bytes, bytes]) -> Identity:
-        # A client may send its old provider key in one header and ours in another.
-        for secret in _offered(headers):
-            identity = await self.keys.identify(secret)
-            if identity and (identity.expires_at is None or identity.expires_at > time.time()):
-                return identity
-        raise GatewayError(
-            "invalid_api_key",
-            "The API key is missing, unknown, revoked or expired. "
-            "Send a Nymgate key as `Authorization: Bearer`.",
-        )
+
+async def authenticate(
+    keys: Keys, offered: Iterable[bytes], planes: tuple[Plane, ...]
+) -> tuple[bytes, Identity]:
+    """The key that works, and its holder. For what does not come as an HTTP request."""
+    secret, identity = await _identify(keys, offered)
+    _admit(identity, planes)
+    return secret, identity
+
+
+async def _identify(keys: Keys, offered: Iterable[bytes]) -> tuple[bytes, Identity]:
+    # A client may send its old provider key in one header and ours in another.
+    for secret in offered:
+        identity = await keys.identify(secret)
+        if identity and (identity.expires_at is None or identity.expires_at > time.time()):
+            return secret, identity
+    raise GatewayError(
+        "invalid_api_key",
+        "The API key is missing, unknown, revoked or expired. "
+        "Send a Nymgate key as `Authorization: Bearer`.",
+    )
 
 
 def _admit(identity: Identity, planes: tuple[Plane, ...]) -> None:
@@ -66,7 +76,7 @@ def _admit(identity: Identity, planes: tuple[Plane, ...]) -> None:
         raise GatewayError("insufficient_scope", "This tenant is suspended.")
 
 
-def _offered(headers: dict[bytes, bytes]) -> Collection[bytes]:
+def offered_keys(headers: dict[bytes, bytes]) -> Collection[bytes]:
     scheme, _, bearer = headers.get(b"authorization", b"").partition(b" ")
     offered = (
         bearer.strip() if scheme.lower() == b"bearer" else None,

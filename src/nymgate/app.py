@@ -37,6 +37,7 @@ def stack(services: Services) -> list[Layer]:
         Layer(Intake),
         Layer(OwnRoutes, services),  # only calls for a provider go further
         Layer(Quota, accounting.gates, limits, limits.max_in_flight),
+        *services.plugins.layers,
         *(
             [Layer(Reflection, reflection, services.own_calls, services.metrics)]
             if reflection.enabled
@@ -61,4 +62,5 @@ def create_app(services: Services) -> ASGIApp:
         app = layer(app, *arguments, **options)
         if isinstance(app, Resolve):
             services.own_calls.entry = app
+    services.chat.entry = app
     return app

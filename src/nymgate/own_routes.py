@@ -2,9 +2,11 @@
 
 from starlette.routing import Match, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocket
 
 from nymgate.admin import (
     cache,
+    channels,
     instance,
     keys,
     logs,
@@ -16,8 +18,10 @@ from nymgate.admin import (
     usage,
     webhooks,
 )
+from nymgate.api import channels as inbound
 from nymgate.api import health, models, preview, status
 from nymgate.api import usage as own_usage
+from nymgate.chat.socket import chat_socket
 from nymgate.services import Services
 from nymgate_middleware.call import call_of
 from nymgate_middleware.errors import GatewayError
@@ -27,6 +31,7 @@ PLANES: dict[str, tuple[Plane, ...]] = {
     "/v1": ("data",),
     "/admin/v1": ("admin",),
     "/metrics": ("admin", "metrics"),
+    "/channels": (),  # each checks its service's signature
     "/healthz": (),
     "/readyz": (),
 }
@@ -47,6 +52,8 @@ ROUTES: list[Route] = [
     *cache.ROUTES,
     *logs.ROUTES,
     *webhooks.ROUTES,
+    *channels.ROUTES,
+    *inbound.ROUTES,
 ]
 ROUTES += openapi.describing(ROUTES)
 
@@ -57,6 +64,9 @@ class OwnRoutes:
         self.services = services
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "websocket":  # the server upgrades /ws alone, which checks its own key
+            await chat_socket(WebSocket({**scope, "app": self.services}, receive, send))
+            return
         if call_of(scope).route:
             await self.app(scope, receive, send)
             return

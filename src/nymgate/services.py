@@ -10,6 +10,8 @@ from nymgate.audit.log import AuditLog, audit_log
 from nymgate.background import repeating
 from nymgate.cache.answers import CachedAnswers, cached_answers
 from nymgate.captures.store import Captures, kept_captures
+from nymgate.channels.host import Channels, hosting
+from nymgate.chat.chat import Chat
 from nymgate.config.secrets import admin_key, dereference
 from nymgate.config.settings import Settings
 from nymgate.detector.client import SidecarClient
@@ -19,6 +21,7 @@ from nymgate.events.log import EventLog
 from nymgate.events.service import delivering, event_log
 from nymgate.events.webhooks import Webhooks
 from nymgate.memory.sessions import Sessions
+from nymgate.plugins.loading import Contributions, loaded_plugins
 from nymgate.providers.registry import Providers
 from nymgate.routing.router import Router
 from nymgate.routing.upkeep import Upkeep, kept_up
@@ -61,6 +64,9 @@ class Services:
     redactor: Redactor
     schemas: SchemaPool
     sessions: Sessions
+    plugins: Contributions
+    chat: Chat
+    channels: Channels
     redis: "Redis | None"
     own_calls: OwnCalls = field(default_factory=OwnCalls)
     open_requests: OpenRequests = field(default_factory=OpenRequests)
@@ -81,6 +87,7 @@ async def running(
         if isinstance(sidecar, Supervisor):
             sidecar.on_death = metrics.sidecar_restarts.inc
 
+        plugins = await enter(loaded_plugins(settings.plugins))
         providers = await enter(contextlib.aclosing(Providers(settings.providers)))
         fixed_keys = _fixed_keys(settings)
 
@@ -111,6 +118,9 @@ async def running(
         redactor = Redactor(
             policy, detector, store.keyring, stored, metrics, Tiktoken(), cache_bytes
         )
+        sessions = Sessions(settings.sessions, store.keyring, redis)
+        chat = Chat(settings.chat, sessions, plugins.tools, memory=settings.memory.enabled)
+        channels = Channels(chat, directory, store, stored)
         yield Services(
             settings=settings,
             metrics=metrics,
@@ -129,8 +139,12 @@ async def running(
             detector=detector,
             redactor=redactor,
             schemas=await enter(contextlib.aclosing(SchemaPool())),
-            sessions=Sessions(settings.sessions, store.keyring, redis),
+            sessions=sessions,
+            plugins=plugins,
+            chat=chat,
             redis=redis,
+            # Last, so that its late answers still find the rest running.
+            channels=await enter(hosting(settings, channels, directory, plugins.channel_kinds)),
         )
 
 

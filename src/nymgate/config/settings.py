@@ -1,12 +1,14 @@
 """Every setting, with its default."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
 from nymgate.accounting.settings import BudgetSettings, LimitSettings, UsageSettings
 from nymgate.audit.settings import AuditSettings
 from nymgate.cache.settings import CacheSettings
+from nymgate.channels.channel import ChannelSettings
+from nymgate.chat.settings import ChatSettings
 from nymgate.config.section import Count, Seconds, Section
 from nymgate.config.server import ServerSettings
 from nymgate.events.settings import EventSettings, WebhookSettings
@@ -51,6 +53,9 @@ class Settings(Section):
     tasks: dict[str, ChainNames] = {}
     aliases: dict[str, Alias] = {}
     rules: dict[str, ChainNames] = {}
+    plugins: dict[str, dict[str, Any]] = {}
+    chat: ChatSettings = msgspec.field(default_factory=ChatSettings)
+    channels: dict[str, ChannelSettings] = {}
     sessions: SessionSettings = msgspec.field(default_factory=SessionSettings)
     memory: MemorySettings = msgspec.field(default_factory=MemorySettings)
     reflection: ReflectionSettings = msgspec.field(default_factory=ReflectionSettings)
