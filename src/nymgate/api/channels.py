@@ -1,0 +1,27 @@
+"""POST /channels/NAME, where a service's signature stands in for a key."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from nymgate.chat.completion import ChatError
+from nymgate.handlers import json_response, services_of
+from nymgate_middleware.errors import GatewayError
+
+MAX_MESSAGE_BYTES = 2**20
+
+
+async def receive(request: Request) -> Response:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_MESSAGE_BYTES:
+            raise GatewayError("request_too_large", "A channel's message may have 1 MiB at most.")
+    channels, name = services_of(request).channels, request.path_params["name"]
+    try:
+        return json_response(await channels.receive(name, request.headers, bytes(body)))
+    except ChatError as refusal:
+        return json_response({"error": refusal.error}, refusal.status)
+
+
+ROUTES = [Route("/channels/{name}", receive, methods=["POST"])]

@@ -1,0 +1,1 @@
+"""Chat through other services, which post their messages to /channels/NAME."""

@@ -1,0 +1,1 @@
+"""Conversations that the gateway holds itself, for /ws and the channels."""
