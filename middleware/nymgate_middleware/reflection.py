@@ -57,6 +57,7 @@ _REVIEW = note(
     "Review the last answer. Reply with one JSON object: `criticism`, a few sentences on what to "
     f"improve, then {', '.join(f'`{name}`' for name in _CRITERIA)}, each from 0 to 100."
 )
+_ASIDE = note("How did a reviewer mark that answer?")
 _REWRITE = note(
     "Answer the user's last message again, fixing what the review found. Give only the new "
     "answer, in the form that was asked for, and do not mention the review."
@@ -120,12 +121,15 @@ class Reflection:
     ) -> tuple[Held, _Verdict] | None:
         # Redaction knows where it restored values into a model's text, if that text comes back
         # whole and as the assistant's. So the review is not quoted inside a note.
-        turns = Turn("assistant", first.answer), _REVIEW, Turn("assistant", first.review), _REWRITE
+        turns = Turn("assistant", first.answer), _ASIDE, Turn("assistant", first.review), _REWRITE
         api = _api(call)
         try:
             answer = Held(await self._again.post(call, api.name, with_turns(request, api, *turns)))
         except GatewayError as error:
             _warn(call, "the second answer failed", error.code)
+            return None
+        # A small model may copy the review in place of answering.
+        if any(_is_review(said.text) for said in answer.choices()):
             return None
         second = await self._judge(call, request, answer)
         return (answer, second) if second and second.score > first.score else None
@@ -187,6 +191,10 @@ def _score(review: str) -> int:
     unfenced = review[review.index("{") : review.rindex("}") + 1]
     marks = msgspec.structs.astuple(msgspec.json.decode(unfenced, type=_Marks, strict=False))
     return round(statistics.geometric_mean(marks)) if all(marks) else 0
+
+
+def _is_review(text: str) -> bool:
+    return all(f'"{name}"' in text for name in ("criticism", *_CRITERIA))
 
 
 def _warn(call: Call, what: str, reason: str) -> None:

@@ -73,6 +73,7 @@ def test_tool_calls_are_not_judged_and_their_results_are_masked(converse, provid
         ([verdict(40), Reply("Two"), verdict(0)], ("One", "kept", "40")),
         ([verdict(40), Reply(status=400)], ("One", "kept", "40")),
         ([verdict(40), Reply("Two"), Reply("Fine.")], ("One", "kept", "40")),
+        ([verdict(40), verdict(40)], ("One", "kept", "40")),
         ([Reply("Looks fine.")], ("One", "unscored", "unscored")),
         ([verdict(400)], ("One", "unscored", "unscored")),
         ([Reply(delay=30)], ("One", "unscored", "unscored")),

@@ -1,4 +1,5 @@
 import json
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -50,6 +51,7 @@ def test_an_answer_is_judged_by_its_restored_values(structured, provider):
     provider.script(person(41))
     assert json.loads(structured().say(PROMPT).text) == {"email": EMAIL, "age": 41}
     assert len(provider.requests) == 1
+    assert not re.search(r'"format": ?"email"', provider.wire)
 
 
 def test_a_schema_failure_gets_one_redacted_retry_with_the_problems(structured, provider):
