@@ -1,7 +1,7 @@
 """The quota layer. A call that is refused, here or further down, uses up nothing."""
 
 from collections import Counter
-from collections.abc import Iterator
+from functools import lru_cache
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -52,7 +52,9 @@ class Quota:
     async def _gated(
         self, call: Call, identity: Identity, scope: Scope, receive: Receive, send: Send
     ) -> None:
-        weights = [(gate, _expected(call, gate)) for gate in self._gates_of(identity)]
+        gates = _gates_of("tenant", call.tenant, identity.allowance.tenant_limits, self.defaults)
+        gates += _gates_of("key", identity.key_id, identity.allowance.key_limits, NO_LIMITS)
+        weights = [(gate, _expected(call, gate)) for gate in gates]
         inside = True
 
         async def leave() -> None:
@@ -77,15 +79,15 @@ class Quota:
         finally:
             await leave()
 
-    def _gates_of(self, identity: Identity) -> Iterator[Gate]:
-        allowance = identity.allowance
-        for scope, owner, limits in (
-            ("tenant", identity.tenant or "", allowance.tenant_limits.over(self.defaults)),
-            ("key", identity.key_id, allowance.key_limits),
-        ):
-            for name, seconds in _SECONDS.items():
-                if limit := getattr(limits, name):
-                    yield Gate(scope, owner, name, limit, seconds)
+
+@lru_cache(maxsize=50_000)
+def _gates_of(scope: str, owner: str, own: Limits, defaults: Limits) -> tuple[Gate, ...]:
+    limits = own.over(defaults)
+    return tuple(
+        Gate(scope, owner, name, limit, seconds)
+        for name, seconds in _SECONDS.items()
+        if (limit := getattr(limits, name))
+    )
 
 
 def _expected(call: Call, gate: Gate) -> int:
