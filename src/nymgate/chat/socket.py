@@ -93,7 +93,8 @@ class _Connection:
         except* WebSocketDisconnect:
             pass
         except* GatewayError as refusals:
-            assert isinstance(refusal := refusals.exceptions[0], GatewayError)
+            refusal = refusals.exceptions[0]
+            assert isinstance(refusal, GatewayError)
             with contextlib.suppress(WebSocketDisconnect):
                 await self._refuse(refusal)
                 await self._socket.close(_POLICY_VIOLATION, refusal.code)

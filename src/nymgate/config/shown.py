@@ -12,6 +12,7 @@ HIDDEN = "***"
 _names_a_secret = re.compile(r"(token|secret|password|keys?|headers|options)\Z").search
 # Connection strings may hold a password anywhere, and the lists are made of the terms to protect.
 _PRIVATE = {
+    ("plugins",),
     ("storage", "database_url"),
     ("storage", "redis_url"),
     ("redaction", "allow"),
