@@ -125,10 +125,10 @@ def test_a_follow_up_to_a_stored_response_is_not_cached(cached):
 @pytest.mark.parametrize(
     "changes", [{"providers": {"openai": {"trusted": True}}}, {"redaction": {"profile": "off"}}]
 )
-def test_real_values_are_never_cached(start_gateway, changes):
+def test_a_call_that_skips_redaction_is_cached_too(start_gateway, changes):
     caller = set_cache(start_gateway(changes).caller(), True)
 
-    assert [ask(caller), ask(caller)] == ["bypass", "bypass"]
+    assert [ask(caller), ask(caller)] == ["miss", "hit"]
 
 
 def test_bypass_neither_reads_nor_writes(cached):

@@ -22,8 +22,6 @@ def obstacle(call: Call) -> bytes | None:
     temperature = body.get("temperature")
     if api.name != "embeddings" and (temperature != 0 or temperature is False):
         return b"temperature"
-    if not call.redacted:
-        return b"unredacted"
     if _uses_provider_tools(body):
         return b"provider-tools"
     if body.get("store") or api.is_stored(body) or api.walk_request(body, Walk()).references:
@@ -44,4 +42,4 @@ def question(call: Call, query: bytes) -> bytes:
     fields = sorted({**call.body, "temperature": 0}.items())
     candidates = [(each.kind, each.name, each.tier) for each in call.candidates]
     headers = [call.headers.get(name) for name in _PROTOCOL_HEADERS]
-    return msgspec.json.encode([call.route.path, query, headers, candidates, fields])
+    return msgspec.json.encode([call.route.path, call.redacted, query, headers, candidates, fields])
