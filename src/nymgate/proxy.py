@@ -2,8 +2,6 @@
 
 import time
 
-import aiohttp
-import httpx
 from cachetools import TTLCache
 from starlette.types import Receive, Scope, Send
 
@@ -12,7 +10,8 @@ from nymgate.providers.errors import failure_of
 from nymgate.providers.limits import ModelLimits
 from nymgate.providers.outbound import Outbound, prepare
 from nymgate.providers.provider import Provider
-from nymgate.providers.relay import Relay, read_whole
+from nymgate.providers.relay import Relay
+from nymgate.transport import TransportError
 from nymgate_middleware.call import Call, call_of
 from nymgate_middleware.routing.failure import Unreachable, UpstreamError
 
@@ -83,24 +82,22 @@ async def _exchange(call: Call, outbound: Outbound, send: Send) -> None:
             outbound.content,
             outbound.headers,
         )
-        if not response.is_success:
-            raw = await read_whole(response)
-            raise failure_of(call, provider, response.status_code, raw, response.headers)
+        if not 200 <= response.status < 300:
+            raw = await response.read_all()
+            raise failure_of(call, provider, response.status, raw, response.headers)
         await Relay(call, provider, outbound, send).answer(response)
-    except (httpx.RequestError, aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
+    except TransportError as error:
         streaming = response is not None and outbound.streamed
         raise _network_failure(error, silence, streaming=streaming) from None
     finally:
         if response:
-            await response.aclose()
+            response.close()
 
 
-def _network_failure(error: Exception, silence: float, *, streaming: bool) -> UpstreamError:
-    # The transport gives one httpx error for a connection that was never made and one that broke.
-    cause = error.__cause__ or error
-    if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+def _network_failure(error: TransportError, silence: float, *, streaming: bool) -> UpstreamError:
+    if error.kind == "unreachable":
         return Unreachable()
-    if isinstance(cause, TimeoutError | httpx.TimeoutException):
+    if error.kind == "silent":
         message = f"The provider sent nothing for {silence:g} s."
         return UpstreamError("stalled" if streaming else "timeout", message)
     return UpstreamError("connection", "The provider closed the connection.")

@@ -1,17 +1,17 @@
 """Addresses in the configuration."""
 
-import httpx
+from yarl import URL
 
 from nymgate.config.errors import ConfigError
 
 
-def http_url(text: str, setting: str) -> httpx.URL:
+def http_url(text: str, setting: str) -> URL:
     try:
-        url = httpx.URL(text.strip())
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
+        url = URL(text.strip())
+    except ValueError:
+        url = URL()
+    if url.scheme not in ("http", "https") or not url.raw_host:
         raise ConfigError(setting, "must be a URL that starts with http:// or https://.")
-    if url.userinfo:
+    if url.user is not None or url.password is not None:
         raise ConfigError(setting, "must not hold a user name or password.")
     return url

@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Collection, Sequence
 from typing import Annotated
 
-import httpx
 import msgspec
 import structlog
+from yarl import URL
 
 from nymgate.detector.outages import Outages
-from nymgate.transport import transport_for
+from nymgate.transport import Http, TransportError
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.redaction.finding import Finding
 
@@ -31,29 +31,29 @@ class _Unavailable(Exception):
 
 
 class SidecarClient:
-    def __init__(self, url: httpx.URL, token: str | None, timeout: float, *, in_use: bool) -> None:
+    def __init__(self, url: URL, token: str | None, timeout: float, *, in_use: bool) -> None:
         self.version = ""
         # False while no policy has needed a detector.
         self.in_use = in_use
         self.healthy = False
         self.outages = Outages()
-        base = str(url).rstrip("/")
-        self._detect_url = httpx.URL(f"{base}/v1/detect")
-        self._health_url = httpx.URL(f"{base}/healthz")
+        self._detect_url = url / "v1/detect"
+        self._health_url = url / "healthz"
         self._headers = {"content-type": "application/json"}
         if token:
             self._headers["authorization"] = f"Bearer {token}"
         self._timeout = timeout
-        self._transport = transport_for(url)
+        self._transport = Http()
 
     async def detect(
         self, texts: Sequence[str], categories: Collection[str], tenant: str
     ) -> list[list[Finding]]:
         self.in_use = True
         body = msgspec.json.encode({"texts": texts, "categories": categories, "tenant": tenant})
-        request = httpx.Request("POST", self._detect_url, headers=self._headers, content=body)
         try:
-            raw = await self._ask(request, self._timeout + sum(map(len, texts)) / _SLOWEST)
+            raw = await self._ask(
+                self._detect_url, body, self._timeout + sum(map(len, texts)) / _SLOWEST
+            )
             answer = _checked(raw, texts, categories)
         except _Unavailable as reason:
             structlog.get_logger().warning("the detector failed", reason=str(reason))
@@ -70,9 +70,8 @@ class SidecarClient:
         """Whether the detector answers, if it is needed. Also notices a new version."""
         if not self.in_use:
             return True
-        request = httpx.Request("GET", self._health_url, headers=self._headers)
         try:
-            raw = await self._ask(request, _PROBE_SECONDS)
+            raw = await self._ask(self._health_url, b"", _PROBE_SECONDS)
             self.version = msgspec.json.decode(raw, type=_Health).version
             self.healthy = True
         except (_Unavailable, ValueError):
@@ -83,29 +82,28 @@ class SidecarClient:
     async def aclose(self) -> None:
         await self._transport.aclose()
 
-    async def _ask(self, request: httpx.Request, seconds: float) -> bytes:
+    async def _ask(self, url: URL, body: bytes, seconds: float) -> bytes:
         try:
             async with asyncio.timeout(seconds):
                 try:
-                    return await self._exchange(request)
-                except httpx.TransportError:
+                    return await self._exchange(url, body)
+                except TransportError:
                     # The connection may have belonged to a sidecar that has since been replaced.
-                    return await self._exchange(request)
+                    return await self._exchange(url, body)
         except TimeoutError:
             raise _Unavailable(f"did not answer within {seconds:.0f} s") from None
-        except Exception as error:
-            if isinstance(error, _Unavailable):
-                raise
+        except TransportError:
             raise _Unavailable("cannot be reached") from None
 
-    async def _exchange(self, request: httpx.Request) -> bytes:
-        response = await self._transport.handle_async_request(request)
+    async def _exchange(self, url: URL, body: bytes) -> bytes:
+        method = "POST" if body else "GET"
+        response = await self._transport.send(method, url, self._headers, body, None)
         try:
-            if response.status_code != 200:
-                raise _Unavailable(_STATUS_REASONS.get(response.status_code, "answered an error"))
-            return await response.aread()
+            if response.status != 200:
+                raise _Unavailable(_STATUS_REASONS.get(response.status, "answered an error"))
+            return await response.read_all()
         finally:
-            await response.aclose()
+            response.close()
 
 
 _STATUS_REASONS = {401: "refused `redaction.sidecar_token`", 503: "has a full queue"}

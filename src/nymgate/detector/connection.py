@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import AsyncIterator, Iterator
 from typing import NamedTuple
 
-import httpx
+from yarl import URL
 
 from nymgate.background import repeating
 from nymgate.config.errors import ConfigError
@@ -54,7 +54,7 @@ async def connected(
     place: Address | Supervisor, patience: float, *, needed: bool
 ) -> AsyncIterator[SidecarClient]:
     """Waits for a sidecar of our own. A remote one that is down does not stop boot."""
-    client = SidecarClient(httpx.URL(place.url), place.token, patience, in_use=needed)
+    client = SidecarClient(URL(place.url), place.token, patience, in_use=needed)
     async with contextlib.aclosing(client), repeating(_PROBE_EVERY_SECONDS, client.probe):
         while not await client.probe() and isinstance(place, Supervisor):
             if place.deaths:

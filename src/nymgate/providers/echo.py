@@ -4,9 +4,10 @@ import re
 import time
 from typing import Any
 
-import httpx
 import msgspec
+from yarl import URL
 
+from nymgate.transport import Response
 from nymgate_middleware.wire.api import objects
 from nymgate_middleware.wire.routes import APIS
 from nymgate_middleware.wire.shape import Json
@@ -15,11 +16,15 @@ from nymgate_middleware.wire.shape import Json
 _PIECES = re.compile(r"\s*(?:\S{1,200}\s*){1,4}|\s+")
 
 
-class EchoTransport(httpx.AsyncBaseTransport):
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        if request.method == "GET":
-            return httpx.Response(200, json={"data": [{"id": "echo"}]})
-        body = msgspec.json.decode(request.content)
+class EchoTransport:
+    async def send(
+        self, method: str, url: URL, headers: dict[str, str], body: bytes, silence: float | None
+    ) -> Response:
+        if method == "GET":
+            return _response(b'{"data": [{"id": "echo"}]}')
+        return self._answer(msgspec.json.decode(body))
+
+    def _answer(self, body: Json) -> Response:
         text = _transcript(body["messages"])
         head = {"id": "chatcmpl-echo", "created": int(time.time()), "model": body["model"]}
         tokens = len(text) // 4 + 1
@@ -27,7 +32,7 @@ class EchoTransport(httpx.AsyncBaseTransport):
         if not body.get("stream"):
             choice = _choice("message", {"role": "assistant", "content": text}, "stop")
             whole = {**head, "object": "chat.completion", "choices": choice, "usage": usage}
-            return httpx.Response(200, json=whole)
+            return _response(msgspec.json.encode(whole))
 
         chunks: list[Json] = [
             {"choices": _choice("delta", {"role": "assistant", "content": ""})},
@@ -38,7 +43,16 @@ class EchoTransport(httpx.AsyncBaseTransport):
             chunks.append({"choices": [], "usage": usage})
         events = [*({**head, "object": "chat.completion.chunk", **c} for c in chunks), None]
         stream = b"".join(APIS["chat"].frame(event).raw for event in events)
-        return httpx.Response(200, content=stream, headers={"content-type": "text/event-stream"})
+        return _response(stream, "text/event-stream")
+
+
+def _response(body: bytes, content_type: str = "application/json") -> Response:
+    unread = [b"", body]
+
+    async def read() -> bytes:
+        return unread.pop()
+
+    return Response(200, {"content-type": content_type}, read, unread.clear)
 
 
 def _choice(field: str, message: Json, finish_reason: str | None = None) -> list[Json]:

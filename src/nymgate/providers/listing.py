@@ -88,12 +88,12 @@ class Listing:
         for credential in provider.keys.credentials:
             response = await provider.send("GET", provider.flavour.listing, credential, seconds)
             try:
-                body = parse_object(await response.aread()) or {}
+                body = parse_object(await response.read_all()) or {}
             finally:
-                await response.aclose()
-            if response.status_code not in (401, 402, 403, 429):
+                response.close()
+            if response.status not in (401, 402, 403, 429):
                 break
-        return response.status_code, body
+        return response.status, body
 
     def _keep(self, entries: list[Json]) -> None:
         names = ((entry.get("id") or entry.get("name"), entry) for entry in entries)

@@ -2,20 +2,20 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 
-import httpx
+from yarl import URL
 
 from nymgate.config.errors import ConfigError, suggestion
 from nymgate.config.secrets import dereference
 from nymgate.config.urls import http_url
 from nymgate.providers.flavours import ALIASES, FLAVOURS
 from nymgate.providers.settings import ProviderSettings
+from nymgate.transport import Response, Transport
 from nymgate_middleware.routing.keys import KeyPool
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
-_CONNECT_SECONDS = 10
 _HOSTED_SECONDS = 600
 # Reasoning models go quiet, and clients themselves give up after 300 s.
 _HOSTED_STALL_SECONDS = 300
@@ -29,7 +29,7 @@ class Provider:
         name: str,
         settings: ProviderSettings,
         owner: str | None,
-        transport_for: Callable[[httpx.URL], httpx.AsyncBaseTransport],
+        transport: Transport,
     ) -> None:
         """`owner` is the tenant whose own provider this is."""
         where = f"providers.{name}"
@@ -49,13 +49,12 @@ class Provider:
                 f"{where}.base_url", f"is needed: `{self.kind}` has no default address."
             )
         self.address = address
-        base = http_url(address, f"{where}.base_url")
-        self._base = base.copy_with(path=base.path.rstrip("/").removesuffix(self.flavour.api_path))
+        self._base = http_url(address, f"{where}.base_url")
         # The value of each key, by its reference.
         self._keys = {ref: dereference(ref, f"{where}.keys") for ref in self._references(where)}
         self.keys = KeyPool(self._keys)
         self._url = lru_cache(maxsize=64)(self._url_of)
-        self._transport = transport_for(base)
+        self._transport = transport
 
     @property
     def private(self) -> bool:
@@ -82,20 +81,15 @@ class Provider:
         silence: float,
         content: bytes = b"",
         headers: Mapping[str, str] = {},
-    ) -> httpx.Response:
-        sent = {"accept-encoding": "identity", "user-agent": "nymgate"}
-        sent |= {**self.flavour.headers, **headers}
+    ) -> Response:
+        sent = {**self.flavour.headers, **headers}
         if content:
             sent["content-type"] = "application/json"
         if credential is not None:
             header = self.flavour.key_header
             scheme = "Bearer " if header == "authorization" else ""
             sent[header] = scheme + self._keys[credential]
-        timeout = {"connect": min(_CONNECT_SECONDS, silence), "read": silence}
-        request = httpx.Request(
-            method, self._url(path), headers=sent, content=content, extensions={"timeout": timeout}
-        )
-        return await self._transport.handle_async_request(request)
+        return await self._transport.send(method, self._url(path), sent, content, silence)
 
     def scrubbed(self, raw: bytes) -> bytes:
         """`raw` less this provider's keys, which an error may quote."""
@@ -116,7 +110,15 @@ class Provider:
             "server without keys, use the kind `vllm`, `llamacpp` or `ollama`.",
         )
 
-    def _url_of(self, target: str) -> httpx.URL:
+    def _url_of(self, target: str) -> URL:
+        base = self._base
+        root = base.raw_path.rstrip("/").removesuffix(self.flavour.api_path)
         path, _, query = target.partition("?")
-        joined = b"&".join(filter(None, [self._base.query, query.encode()]))
-        return self._base.copy_with(path=self._base.path.rstrip("/") + path, query=joined or None)
+        joined = "&".join(filter(None, [base.raw_query_string, query]))
+        return URL.build(
+            scheme=base.scheme,
+            authority=base.raw_authority,
+            path=root + path,
+            query_string=joined,
+            encoded=True,
+        )

@@ -4,10 +4,8 @@ import asyncio
 import contextlib
 import re
 import time
-from collections.abc import AsyncIterable
 from typing import Any
 
-import httpx
 import msgspec
 from starlette.types import Send
 
@@ -15,13 +13,13 @@ from nymgate.providers.content import begins_answer, summarise
 from nymgate.providers.errors import failure_of
 from nymgate.providers.outbound import Outbound
 from nymgate.providers.provider import Provider
+from nymgate.transport import Response, TransportError
 from nymgate_middleware.answer import send_whole, stream_body, stream_start
 from nymgate_middleware.call import Call
 from nymgate_middleware.routing.failure import UpstreamError
 from nymgate_middleware.sse import Event, EventParser
 from nymgate_middleware.wire.shape import Json
 
-MAX_ANSWER_BYTES = 512 * 2**20
 # Keep-alives wait this long for a first event, so that a quick failure still gets its own status.
 _PING_GRACE_SECONDS = 1
 _DRAIN_SECONDS = 1
@@ -42,12 +40,12 @@ class Relay:
         self._send = send
         self._streamed = outbound.streamed
 
-    async def answer(self, response: httpx.Response) -> None:
+    async def answer(self, response: Response) -> None:
         try:
             if response.headers.get("content-type", "").startswith("text/event-stream"):
-                await self._stream(_chunks(response))
+                await self._stream(response)
             else:
-                await self._whole(response.status_code, await read_whole(response))
+                await self._whole(response.status, await response.read_all())
         except (ValueError, RecursionError):
             raise UpstreamError(
                 "bad_answer", "The provider's answer is malformed.", status=200
@@ -69,10 +67,10 @@ class Relay:
                 raw = msgspec.json.encode(answer)
         await send_whole(self._send, status, raw)
 
-    async def _stream(self, chunks: AsyncIterable[bytes]) -> None:
+    async def _stream(self, response: Response) -> None:
         call, parser, began = self._call, EventParser(), time.monotonic()
         pending: list[Event] = []
-        async for chunk in chunks:
+        while chunk := await response.read():
             ended, failure = False, None
             for event in parser.feed(chunk):
                 notable = _NOTABLE.search(event.raw) or b"error\n" in event.raw
@@ -95,7 +93,7 @@ class Relay:
             if failure:
                 raise failure
             if ended:
-                await _drain(chunks)
+                await _drain(response)
                 return
         raise UpstreamError("connection", "The provider's stream ended before its last event.")
 
@@ -140,25 +138,8 @@ def _is_content(event: Event) -> bool:
     return bool(event.data) and not (b"ping" in event.raw and event.name == "ping")
 
 
-def _chunks(response: httpx.Response) -> AsyncIterable[bytes]:
-    if "content-encoding" in response.headers:
-        return response.aiter_bytes()
-    assert isinstance(response.stream, httpx.AsyncByteStream)
-    return aiter(response.stream)
-
-
-async def _drain(chunks: AsyncIterable[bytes]) -> None:
+async def _drain(response: Response) -> None:
     """Read on to the body's end, without which the connection cannot be used again."""
-    with contextlib.suppress(TimeoutError, httpx.RequestError):
+    with contextlib.suppress(TimeoutError, TransportError):
         async with asyncio.timeout(_DRAIN_SECONDS):
-            async for _ in chunks:
-                pass
-
-
-async def read_whole(response: httpx.Response) -> bytes:
-    parts, size = [], 0
-    async for chunk in _chunks(response):
-        parts.append(chunk)
-        if (size := size + len(chunk)) > MAX_ANSWER_BYTES:
-            raise UpstreamError("bad_answer", f"The answer is over {MAX_ANSWER_BYTES >> 20} MiB.")
-    return b"".join(parts)
+            await response.read_all()

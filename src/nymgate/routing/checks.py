@@ -168,7 +168,7 @@ def _check_privacy(settings: Settings, names: Names) -> None:
                 "providers. Take it out, or mark its provider `trusted` if it is your own.",
             )
     url, setting = settings.redaction.sidecar_url, "redaction.sidecar_url"
-    if url and not is_internal(http_url(url, setting).host):
+    if url and not is_internal(http_url(url, setting).raw_host or ""):
         raise ConfigError(
             setting, "privacy mode needs a private address, or a name such as `detector.internal`."
         )
