@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+# For a user and for a session.
+MAX_NAME = 512
+
 
 class Owner(NamedTuple):
     tenant: str

@@ -1,7 +1,7 @@
 """The recent turns of each conversation, encrypted, until it has been idle for too long."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
@@ -11,7 +11,9 @@ from nymgate.memory.settings import SessionSettings
 from nymgate.memory.turn_lists import LocalLists, RedisLists, TurnLists
 from nymgate.storage.pages import Cursor, Page
 from nymgate_middleware.keyring import Keyring
+from nymgate_middleware.memory.context import Recalled
 from nymgate_middleware.memory.owner import Owner
+from nymgate_middleware.redaction.carried import Carried, Excerpt
 from nymgate_middleware.wire.turns import Turn
 
 if TYPE_CHECKING:
@@ -47,6 +49,7 @@ class _Item(msgspec.Struct, array_like=True):
     owner: Owner
     session: str
     turn: KeptTurn
+    carried: tuple[Carried, ...]
 
 
 class Sessions:
@@ -68,18 +71,35 @@ class Sessions:
             del turns[0]
         return turns
 
-    async def append(self, owner: Owner, session: str, turns: Iterable[Turn]) -> None:
-        address, now = self.address(owner, session), int(time.time())
-        kept = [KeptTurn(role, text[:MAX_TURN_CHARACTERS], now) for role, text in turns]
-        items = [msgspec.msgpack.encode(_Item(owner, session, turn)) for turn in kept]
-        if sealed := [self._keyring.seal(item, _context(address)) for item in items]:
+    async def recent(self, owner: Owner, session: str) -> list[Recalled]:
+        return [
+            Recalled(Excerpt(item.turn.text, item.carried), item.turn.role, item.turn.created_at)
+            for item in await self._read(self.address(owner, session))
+        ]
+
+    async def append(
+        self, owner: Owner, session: str, turns: Iterable[Turn], masked: Sequence[Carried] = ()
+    ) -> None:
+        """`masked` has the values that the call behind these turns masked."""
+        address, now, sealed = self.address(owner, session), int(time.time()), []
+        for turn in turns:
+            text, carried = Excerpt.of(turn.text, masked).head(MAX_TURN_CHARACTERS)
+            item = _Item(owner, session, KeptTurn(turn.role, text, now), carried)
+            sealed.append(self._keyring.seal(msgspec.msgpack.encode(item), _context(address)))
+        if sealed:
             await self._lists.extend(address, sealed)
 
     async def get(self, address: Address) -> Transcript:
         if not (items := await self._read(address)):
             raise no_such_session()
-        summary = msgspec.structs.asdict(self._summary(address, items))
-        return Transcript(**summary, turns=[item.turn for item in items])
+        return self._transcript(address, items)
+
+    async def transcripts(self, within: Address) -> list[Transcript]:
+        return [
+            self._transcript(address, items)
+            for address in sorted(await self._lists.find(within))
+            if (items := await self._read(address))
+        ]
 
     async def page(self, within: Address, cursor: Cursor) -> Page[Session]:
         found = sorted(await self._lists.find(within))
@@ -102,6 +122,10 @@ class Sessions:
             msgspec.msgpack.decode(self._keyring.open(sealed, context), type=_Item)
             for sealed in await self._lists.read(address)
         ]
+
+    def _transcript(self, address: Address, items: list[_Item]) -> Transcript:
+        summary = msgspec.structs.asdict(self._summary(address, items))
+        return Transcript(**summary, turns=[item.turn for item in items])
 
     def _summary(self, address: Address, items: list[_Item]) -> Session:
         newest = items[-1]
