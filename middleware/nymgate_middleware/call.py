@@ -1,7 +1,7 @@
 """The one object per request that the layers share."""
 
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,8 @@ import msgspec
 from starlette.types import Scope
 
 from nymgate_middleware.identity import Identity
+from nymgate_middleware.redaction.carried import Carried
+from nymgate_middleware.redaction.vault import Vault
 from nymgate_middleware.routing.candidate import Candidate
 from nymgate_middleware.routing.failure import Attempt
 from nymgate_middleware.wire.api import Usage
@@ -40,6 +42,10 @@ class Call:
     size: int = 0
     # Whether the body has been through the detector, and so may be kept.
     redacted: bool = False
+    # For texts that come from earlier calls, the values in each that those calls masked.
+    carried: Mapping[str, Sequence[Carried]] = field(default_factory=dict, repr=False)
+    # What this call masked.
+    vault: Vault | None = field(default=None, repr=False)
 
     candidates: tuple[Candidate, ...] = ()
     # The reference to the only provider key that may be used, for a follow-up to stored state.

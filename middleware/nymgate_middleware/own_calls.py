@@ -46,6 +46,7 @@ class OwnCalls:
             len(raw),
             parent.user,
         )
+        call.carried = parent.carried
         chunks: list[bytes] = []
 
         async def receive() -> Message:

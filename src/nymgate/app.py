@@ -14,6 +14,7 @@ from nymgate_middleware.capture import Capture
 from nymgate_middleware.drain import Drain
 from nymgate_middleware.embedding_space import EmbeddingSpace
 from nymgate_middleware.intake import Intake
+from nymgate_middleware.memory.layer import Memory
 from nymgate_middleware.meter.layer import Meter
 from nymgate_middleware.observe import Observe
 from nymgate_middleware.ownership import Ownership
@@ -28,6 +29,7 @@ from nymgate_middleware.structured import StructuredOutput
 def stack(services: Services) -> list[Layer]:
     """Outermost first."""
     reflection = services.settings.reflection
+    memory, recall = services.settings.memory, services.memory.recall
     accounting, limits = services.accounting, services.settings.limits
     return [
         Layer(Observe, services.metrics),
@@ -38,6 +40,7 @@ def stack(services: Services) -> list[Layer]:
         Layer(OwnRoutes, services),  # only calls for a provider go further
         Layer(Quota, accounting.gates, limits, limits.max_in_flight),
         *services.plugins.layers,
+        *([Layer(Memory, recall, memory.max_tokens, memory.max_results)] if recall else []),
         *(
             [Layer(Reflection, reflection, services.own_calls, services.metrics)]
             if reflection.enabled

@@ -20,6 +20,7 @@ from nymgate.detector.supervisor import Supervisor
 from nymgate.events.log import EventLog
 from nymgate.events.service import delivering, event_log
 from nymgate.events.webhooks import Webhooks
+from nymgate.memory.service import MemoryService, remembering
 from nymgate.memory.sessions import Sessions
 from nymgate.plugins.loading import Contributions, loaded_plugins
 from nymgate.providers.registry import Providers
@@ -64,11 +65,12 @@ class Services:
     redactor: Redactor
     schemas: SchemaPool
     sessions: Sessions
+    memory: MemoryService
     plugins: Contributions
     chat: Chat
     channels: Channels
     redis: "Redis | None"
-    own_calls: OwnCalls = field(default_factory=OwnCalls)
+    own_calls: OwnCalls
     open_requests: OpenRequests = field(default_factory=OpenRequests)
 
     @property
@@ -119,6 +121,7 @@ async def running(
             policy, detector, store.keyring, stored, metrics, Tiktoken(), cache_bytes
         )
         sessions = Sessions(settings.sessions, store.keyring, redis)
+        own_calls = OwnCalls()
         chat = Chat(settings.chat, sessions, plugins.tools, memory=settings.memory.enabled)
         channels = Channels(chat, directory, store, stored)
         yield Services(
@@ -140,6 +143,10 @@ async def running(
             redactor=redactor,
             schemas=await enter(contextlib.aclosing(SchemaPool())),
             sessions=sessions,
+            own_calls=own_calls,
+            memory=await enter(
+                remembering(settings, store, sessions, own_calls, router, redactor, metrics)
+            ),
             plugins=plugins,
             chat=chat,
             redis=redis,

@@ -17,7 +17,7 @@ def configured_space(services: Services) -> Space | None:
     names = services.router.shared
     # Someone who has never set the tier may never embed, and must not be refused a start over it.
     chosen = "embeddings" in names.plan.tiers or names.plan.preset in BUILT_IN_PRESETS
-    if chosen and (chain := names.tiers.get("embeddings")):
+    if (chosen or services.settings.memory.enabled) and (chain := names.tiers.get("embeddings")):
         return space_of(services.redactor, services.store.keyring, None, chain)
     return None
 

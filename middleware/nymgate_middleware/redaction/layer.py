@@ -41,6 +41,7 @@ async def redact(redactor: Redactor, call: Call) -> Exchange | None:
         await exchange.tenancy.history.reopen([call.resource], exchange.vault)
         return exchange
 
+    exchange.carried, call.vault = call.carried, exchange.vault
     call.walk = await exchange.mask(call.body, call.route.api, call.size)
     call.redacted = bool(exchange.tenancy.policy.categories)
     if exchange.changed:

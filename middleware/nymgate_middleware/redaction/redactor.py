@@ -1,7 +1,7 @@
 """The engine: one for the instance, and an exchange for each request and its answer."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cachetools import LRUCache
@@ -11,6 +11,7 @@ from nymgate_middleware.keyring import Keyring
 from nymgate_middleware.metrics import Metrics
 from nymgate_middleware.offload import offload
 from nymgate_middleware.records import Records
+from nymgate_middleware.redaction.carried import Carried, with_carried
 from nymgate_middleware.redaction.finding import Finding
 from nymgate_middleware.redaction.history import History
 from nymgate_middleware.redaction.masking import Masking, Scanned
@@ -80,6 +81,7 @@ class Exchange:
         self._masking = Masking(tenancy.policy, self.vault)
         self.counts = self._masking.counts
         self.changed = False
+        self.carried: Mapping[str, Sequence[Carried]] = {}
         # The anchor of the answer to come.
         self.anchor = 0
         # The signed blocks of the masked body that we relayed, with the kind that signed each.
@@ -134,6 +136,11 @@ class Exchange:
             (slot, subject[0], found[subject])
             for slot, subject in zip(slots, subjects, strict=True)
         ]
+        if carried := self.carried:
+            scanned = [
+                (slot, text, with_carried(text, found, carried.get(text, ()), self.tenancy.policy))
+                for slot, text, found in scanned
+            ]
         size = sum(len(subject[0]) for subject in subjects)
         return await offload(size, lambda: self._masking.sweep(scanned))
 

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from nymgate.admin.operation import Admin, Operations, Paging
+from nymgate.memory.address import Address
 from nymgate.storage.pages import Page
 from nymgate.storage.tenants import Tenant, TenantFields
 from nymgate_middleware.errors import GatewayError
@@ -54,6 +55,8 @@ async def update_tenant(admin: Admin, body: dict[str, Any]) -> Tenant:
 
 @ROUTES.add("DELETE", "/tenants/{tenant}", root=True)
 async def delete_tenant(admin: Admin) -> None:
+    # First, so that if Redis or Qdrant is down the tenant is still there to be deleted again.
+    await admin.services.memory.archive.erase(Address(admin.tenant.id))
     await admin.services.store.tenants.delete(admin.tenant.id)
 
 
