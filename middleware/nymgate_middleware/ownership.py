@@ -45,7 +45,7 @@ class Ownership:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         call = call_of(scope)
-        if call.route and call.route.api.answer:
+        if call.route and call.route.api.answer and _may_have_ids(call, call.route.api):
             api = call.route.api
             walk = call.walk or api.walk_request(call.body, Walk())
             if references := [call.resource] if call.resource else walk.references:
@@ -134,6 +134,18 @@ class _Recorder(Tap):
             self._seen |= ids
             self._ownership.record(self._call, ids)
             await self._ownership.records.flush()
+
+
+def _may_have_ids(call: Call, api: Api) -> bool:
+    """Chat has ids only for files and audio, so most calls need no walk and no watch."""
+    if api.names_events:
+        return True
+    if call.walk:
+        return bool(call.walk.references) or "audio" in call.body
+    # An escape could spell either word.
+    return any(
+        mark in call.payload() for mark in (b'"file_id"', b'"video_id"', b'"audio"', b"\\u00")
+    )
 
 
 def _not_found() -> GatewayError:
