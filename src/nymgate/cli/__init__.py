@@ -15,6 +15,7 @@ from nymgate.cli.scrub import scrub
 from nymgate.cli.serve import serve
 from nymgate.cli.sidecar import sidecar
 from nymgate.cli.usage import usage
+from nymgate.cli.verify import verify
 from nymgate.config.errors import ConfigError
 from nymgate_middleware.errors import GatewayError
 
@@ -25,7 +26,9 @@ app = typer.Typer(
     # They would print local variables, and so prompts and keys.
     pretty_exceptions_enable=False,
 )
-for command in (serve, check, usage, reindex, compare, preview, sidecar, scrub, backup, restore):
+for command in (serve, check, verify, preview, usage, reindex, compare):
+    app.command()(command)
+for command in (sidecar, scrub, backup, restore):
     app.command()(command)
 app.command("eval")(evaluate)
 app.add_typer(keys.app, name="keys")

@@ -13,19 +13,22 @@ from nymgate_middleware.redaction.settings import InstanceRedaction
 
 def load_policy(settings: RedactionSettings) -> Policy:
     fields = {name: getattr(settings, name) for name in InstanceRedaction.__struct_fields__}
-    deny = {
-        category: settings.deny.get(category, []) + _terms(paths, f"deny_files.{category}")
-        for category, paths in settings.deny_files.items()
-    }
     with_files = msgspec.structs.replace(
         InstanceRedaction(**fields),
         allow=settings.allow + _terms(settings.allow_files, "allow_files"),
-        deny=settings.deny | deny,
+        deny=denied_terms(settings),
     )
     try:
         return Policy(with_files)
     except PolicyError as error:
         raise ConfigError(error.setting, error.problem) from None
+
+
+def denied_terms(settings: RedactionSettings) -> dict[str, list[str]]:
+    return settings.deny | {
+        category: settings.deny.get(category, []) + _terms(paths, f"deny_files.{category}")
+        for category, paths in settings.deny_files.items()
+    }
 
 
 def _terms(paths: list[str], setting: str) -> list[str]:
