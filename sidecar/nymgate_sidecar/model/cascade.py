@@ -40,7 +40,6 @@ def windows(rows: Sequence[int], length: int, margin: int) -> Iterator[Window]:
 
 class Cascade:
     def __init__(self, folder: Path, encoder: Encoder) -> None:
-        onnxruntime.disable_telemetry_events()
         self._encoder = encoder
         self._skimmer = _load(folder / "skimmer.onnx")
         self._reader = _load(folder / "reader.onnx")
@@ -83,8 +82,8 @@ class Cascade:
 def _load(path: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    # These hold on to memory for every input length, and gain nothing on inputs this small.
-    options.enable_mem_pattern = options.enable_cpu_mem_arena = False
+    # A plan would be kept for every input length, and gains nothing on inputs this small.
+    options.enable_mem_pattern = False
     return onnxruntime.InferenceSession(
         path,
         options,
