@@ -11,12 +11,14 @@ from spacy.vocab import Vocab
 
 from nymgate_sidecar import rules
 from nymgate_sidecar.extras import Extra
+from nymgate_sidecar.rules.values import is_distinctive
 from nymgate_sidecar.spans import RULE_CATEGORIES, TAGGER_CATEGORIES, Span
 from nymgate_sidecar.tagger import Tagger
 
 _PSEUDONYM = re.compile(r"(?<![A-Za-z0-9_])([A-Z][A-Z0-9_]{1,40})_[a-z0-9]{8}(?![A-Za-z0-9])")
 _BLOB = re.compile(r"(?<![A-Za-z0-9+/=])[A-Za-z0-9+/=]{200,}")
-_TRIMMED = re.compile(r"\w(?:.*\w)?", re.DOTALL)
+_TRIMMED = re.compile(r"\w(?:.*\w)?")
+_LINE_NUMBER = re.compile(r"^ *\d{1,7}(?:[\t→]|:(?!\d\d))", re.MULTILINE)
 _LONG_SECRET = 200
 
 
@@ -32,7 +34,8 @@ def _apply_tagger(doc: Doc, tagger: Tagger | None = None) -> Doc:
     text, spans = doc.text, doc.user_data["spans"]
     categories = doc.user_data["categories"].intersection(TAGGER_CATEGORIES)
     if tagger and categories:
-        spans += _without_pseudonyms(text, tagger.tag(_without_blobs(text, spans), categories))
+        text = _blanked(_LINE_NUMBER, _without_blobs(text, spans))
+        spans += _without_pseudonyms(text, list(_by_line(text, tagger.tag(text, categories))))
     return doc
 
 
@@ -92,7 +95,21 @@ def _without_blobs(text: str, spans: list[Span]) -> str:
     for start, end, *_ in spans:
         if end - start >= _LONG_SECRET:
             text = text[:start] + " " * (end - start) + text[end:]
-    return _BLOB.sub(lambda blob: " " * len(blob[0]), text)
+    return _blanked(_BLOB, text)
+
+
+def _blanked(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda match: " " * len(match[0]), text)
+
+
+def _by_line(text: str, spans: list[Span]) -> Iterator[Span]:
+    """No span takes in a line's prefix, or a model would write that back into the file."""
+    for span in spans:
+        if "\n" not in text[span.start : span.end]:
+            yield span
+            continue
+        for line in _TRIMMED.finditer(text, span.start, span.end):
+            yield Span(*line.span(), span.category, span.distinctive and is_distinctive(line[0]))
 
 
 def _without_pseudonyms(text: str, spans: list[Span]) -> Iterator[Span]:

@@ -63,6 +63,7 @@ FOUND = r"""
     ⟦hunter2⟧ is my password, and the credentials are admin / ⟦Hunter2!⟧
     mongodb+srv://app:⟦p@ss/w0rd⟧@cluster0.example.net/db
     my password is ⟦(E7(EZ)wlF⟧ and Password: ⟦K3(Fjf9b+C⟧
+    password: ⟦h7\Qz$1'x9Lp&w⟧⏎db_password: ⟦s3cr3t two words⟧ # note⏎user: app
     PASSWORD=⟦ADMIN_hunter22⟧
 """
 UNCHANGED = r"""
@@ -136,6 +137,13 @@ def test_a_private_key_is_one_span_wherever_pieces_are_cut(check, line_end, leng
 def test_a_private_key_that_was_cut_off_is_covered_as_far_as_it_goes(check):
     start = key_block(640, kind="OPENSSH PRIVATE KEY").rpartition("\n")[0]
     check(f"⟦{start}⟧\nWhat is this?", "SECRET")
+
+
+@pytest.mark.parametrize("prefix", ["{}\t", "   {}→", "key.pem:{}:", "+", "-", "# ", "> "])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\\n"])
+def test_a_private_key_in_prefixed_lines_is_covered_line_by_line(check, prefix, line_end):
+    lines = enumerate(key_block(1_600).splitlines(), 2)
+    check(line_end.join(f"{prefix.format(number)}⟦{line}⟧" for number, line in lines), "SECRET")
 
 
 def test_certificates_and_public_keys_are_no_secrets(check):

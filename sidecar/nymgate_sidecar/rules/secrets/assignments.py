@@ -24,6 +24,7 @@ _YAML_VALUE = re.compile(
     r"(?![A-Za-z_.]+\.[A-Za-z_]+\s)[\w.-]+(?<!Str)(?<!Type)(?<!Field)(?<!Key)(?<!Token)"
     r"(?: +#.*)?(?:\s*$|\r?\n(?!\s*[})]))"
 )
+_REST_OF_LINE = re.compile(r"(?: *[^\s#:\\][^\s:\\]*+){0,8}(?<![.,])(?= +#| *(?:\r?\n|$))")
 _SENTENCE_GOES_ON = re.compile(r" +(?![#/(]|[\w-]+[=:]|-)\S")
 _STATEMENT_GOES_ON = re.compile(r"""[,)\]}"':]|;\s""")
 _KEY_ALPHABET = re.compile(r"[\w+/=.~:%|-]+")
@@ -42,18 +43,28 @@ def value_of(name: Name, text: str) -> Value | None:
     literal = _is_literal(name, value, text)
     if not literal and (value.is_code or _VARIABLE_NAME.fullmatch(value.text)):
         return None
-    return value if _fits(name, value, text, literal=literal) else None
+    return _to_line_end(name, value, text) if _fits(name, value, text, literal=literal) else None
+
+
+def _to_line_end(name: Name, value: Value, text: str) -> Value:
+    """An unquoted YAML password runs to the end of its line, spaces and all."""
+    is_yaml = name.kind is Kind.PASSWORD and value.link == ": " and _opens_line(name, text)
+    if is_yaml and not value.quote and (rest := _REST_OF_LINE.match(text, value.end)):
+        return value._replace(text=value.text + rest[0], end=rest.end())
+    return value
+
+
+def _opens_line(name: Name, text: str) -> bool:
+    before = text[max(0, name.start - 2) : name.start]
+    return before in ("", "  ", "- ") or before.endswith(("\n", "\t"))
 
 
 def _is_literal(name: Name, value: Value, text: str) -> bool:
     """In env and YAML files a value is no expression, however it looks."""
     if name.text.isupper() and value.link == "=":
         return not (value.text.startswith(("/", "os.")) or value.text.endswith(("(", "[")))
-    opens_line = text[max(0, name.start - 2) : name.start] in ("", "  ", "- ") or text.endswith(
-        "\n", 0, name.start
-    )
     return bool(
-        opens_line
+        _opens_line(name, text)
         and value.link == ": "
         and name.text.lower() != "pass"
         and _YAML_VALUE.match(text, value.start)

@@ -54,6 +54,10 @@ _EXPRESSION = re.compile(
     ) | [(\[{].* | [~.]{0,2}/[\w./-]+ | 0x[0-9a-fA-F]{1,8}""",
     re.VERBOSE,
 )
+# A quote inside an unquoted value that ends its line, unlike one that closes a string around it.
+_AFTER_INNER_QUOTE = re.compile(
+    r"""(?<![(\[])["'`](?![,;:)\]}>/\\])\S{1,200}+(?=[ \t\r]*(?:\n|$))"""
+)
 _NEXT_SETTING = re.compile(r"[&;,][A-Za-z_][\w.-]*+=|</")
 
 
@@ -74,6 +78,8 @@ def read_value(pattern: re.Pattern[str], text: str, name: Name) -> Value | None:
         return None
     group = "quoted" if match["quote"] else "bare"
     value = match[group] if match["quote"] else _trimmed(match[group])
+    if value == match["bare"] and (rest := _AFTER_INNER_QUOTE.match(text, match.end())):
+        value += rest[0]
     if is_placeholder(value) or (match[group].endswith("...") and len(value) < 8):
         return None
     start = match.start(group)

@@ -48,12 +48,17 @@ _SHORTEST = 15
 _SLUG = re.compile(r"(?:[a-z]{1,15}[_-]+){2,}[a-z]{0,15}\d{0,2}")
 
 _KIND = r"[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-_BREAK = r"""(?:[\s"',+>#*]|\\+[nrt])"""
+# As `cat -n`, `grep -n` and coding agents number lines.
+_NUMBERING = r"(?:[\w./-]{1,80}:)?\d{1,7}(?:[\t→:|]|\\+t|-(?=[^-]|-{5}))"
+_BREAK = rf"""(?:[\s"',+>#*]|\\+[nrt]|-(?!-)|{_NUMBERING})"""
+_PREFIX = rf" *(?:{_NUMBERING}|[+>#*-] ?)"
+_PREFIX_BEFORE = re.compile(rf'(?:^|\n|\\n|"){_PREFIX}[ \t]*$')
+_LINE = re.compile(rf"(?:\n|\\n)(?:{_PREFIX})?[ \t]*((?:[^\r\n\\]|\\/)*)")
 # Up to its last line, through any quoting; or, if that was cut off, as far as it is base 64.
 KEY_BLOCK = re.compile(
     rf"-----BEGIN {_KIND}(?:"
     rf"(?={_BREAK}*+(?:[\w+/=]{{8}}|[\w-]+: ))"
-    rf"(?:[^-]{{1,2000}}+|-(?!----)){{1,200}}+-----END {_KIND}"
+    rf"(?:[^-]{{1,2000}}+|-(?!----)){{1,200}}+-?-----END {_KIND}"
     rf"|(?:{_BREAK}*+(?:[\w-]+: [^\n\\]*|[A-Za-z0-9+/=]{{16,}}+))++)"
 )
 
@@ -66,4 +71,13 @@ def find(text: str) -> Iterator[tuple[int, int]]:
             if not is_placeholder(match[0]) and not _SLUG.fullmatch(match[0]):
                 yield match.span()
     for match in KEY_BLOCK.finditer(text):
-        yield match.span()
+        yield from _block_spans(text, *match.span())
+
+
+def _block_spans(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """Line by line where lines have a prefix, which a model must see in order to leave it out."""
+    lines = list(_LINE.finditer(text, start, end))
+    if not lines or not _PREFIX_BEFORE.search(text[max(0, start - 100) : start]):
+        return [(start, end)]
+    first_line_end = start + len(text[start : lines[0].start()].removesuffix("\\r").rstrip())
+    return [(start, first_line_end), *(line.span(1) for line in lines if line[1])]
