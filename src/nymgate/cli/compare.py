@@ -54,8 +54,8 @@ def compare(
 
 
 def _booted(path: Path, work: Callable[["Services"], Awaitable[T]], *, detect: bool = True) -> T:
-    from nymgate.comparison.running import in_scratch_store
     from nymgate.config.load import load_settings
+    from nymgate.scratch import in_scratch_store
 
     with tempfile.TemporaryDirectory(prefix="nymgate-compare-") as folder:
         try:

@@ -8,18 +8,14 @@ from typing import Any
 import httpx
 import msgspec
 
-from nymgate.app import create_app
 from nymgate.comparison.scoring import checks, schema_for
 from nymgate.comparison.suite import Case
-from nymgate.config.settings import Settings
+from nymgate.scratch import scratch_client
 from nymgate.services import Services
-from nymgate.storage.keys import KeyFields
 from nymgate_middleware.wire.routes import MAIN_ROUTES
 from nymgate_middleware.wire.turns import read_answer
 
 _CHAT = MAIN_ROUTES["chat"]
-# What would reach the real store or its counters, or keep a case from its model.
-_LEFT_AT_DEFAULT = ("server", "storage", "limits", "cache")
 
 
 class Outcome(msgspec.Struct, kw_only=True):
@@ -38,21 +34,10 @@ class Outcome(msgspec.Struct, kw_only=True):
     pinned: bool
 
 
-def in_scratch_store(settings: Settings, folder: str) -> Settings:
-    defaults = {name: getattr(Settings(), name) for name in _LEFT_AT_DEFAULT}
-    return msgspec.structs.replace(settings, data_dir=folder, log_level="error", **defaults)
-
-
 async def run_cases(
     services: Services, cases: Sequence[Case], advance: Callable[[], None]
 ) -> list[Outcome]:
-    tenant = await services.store.tenants.get_or_create("compare")
-    key = await services.store.keys.create(tenant.id, KeyFields(name="compare"))
-    async with httpx.AsyncClient(
-        transport=httpx.ASGITransport(create_app(services)),
-        base_url="http://nymgate",
-        headers={"authorization": f"Bearer {key.secret}"},
-    ) as client:
+    async with await scratch_client(services) as client:
         outcomes = []
         for case in cases:
             outcomes.append(await _run(client, case))

@@ -1,0 +1,1 @@
+"""`nymgate verify`: marked values go through a configuration, to a recorder on loopback."""
