@@ -24,6 +24,7 @@ from nymgate.api import channels as inbound
 from nymgate.api import health, models, preview, status
 from nymgate.api import usage as own_usage
 from nymgate.chat.socket import chat_socket
+from nymgate.console import routes as console
 from nymgate.services import Services
 from nymgate_middleware.call import call_of
 from nymgate_middleware.errors import GatewayError
@@ -34,6 +35,7 @@ PLANES: dict[str, tuple[Plane, ...]] = {
     "/admin/v1": ("admin",),
     "/metrics": ("admin", "metrics"),
     "/channels": (),  # each checks its service's signature
+    "/console": (),  # static files: the page itself signs in to the admin plane
     "/healthz": (),
     "/readyz": (),
 }
@@ -58,6 +60,7 @@ ROUTES: list[Route] = [
     *memory.ROUTES,
     *channels.ROUTES,
     *inbound.ROUTES,
+    *console.ROUTES,
 ]
 ROUTES += openapi.describing(ROUTES)
 
