@@ -1,8 +1,6 @@
 """What is kept of memory. It can be read and erased whether or not memory is switched on."""
 
-import asyncio
-from collections.abc import Coroutine, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import sqlalchemy as sa
 
@@ -12,34 +10,10 @@ from nymgate.memory.qdrant import Qdrant
 from nymgate.memory.sessions import Sessions
 from nymgate.memory.shapes import Stored
 from nymgate.memory.tables import at, memories, owners
+from nymgate.memory.writes import Writes
 from nymgate.storage.store import Store
 
 _DELETED_AT_ONCE = 500
-# A write's text is stored in far less. What may take longer is its vector, which needs the text.
-_SETTLE_SECONDS = 5
-
-
-class Writes:
-    """The writes that go on behind callers' backs."""
-
-    def __init__(self) -> None:
-        self.tasks: dict[asyncio.Task[None], Address] = {}
-
-    def start(self, owner: Address, write: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(write)
-        self.tasks[task] = owner
-        task.add_done_callback(self.tasks.pop)
-
-    async def settle(self, within: Address | None, seconds: float = _SETTLE_SECONDS) -> None:
-        among = self.tasks.items()
-        if tasks := [task for task, owner in among if not within or within.owner.covers(owner)]:
-            await asyncio.wait(tasks, timeout=seconds)
-
-    async def aclose(self) -> None:
-        await self.settle(None)
-        for task in self.tasks:
-            task.cancel()
-        await self.settle(None)
 
 
 class Archive:
@@ -70,7 +44,7 @@ class Archive:
 
     async def erase(self, within: Address) -> int:
         """Every tier. Gives the number of sessions and entries. After an error, call it again."""
-        await self.writes.settle(within)
+        await self.writes.settle(within, for_vectors=0)
 
         def delete(db: sa.Connection) -> int:
             if within.session is None:

@@ -31,7 +31,7 @@ class Qdrant:
 
     def __init__(self, settings: QdrantSettings) -> None:
         self._url = http_url(settings.url, SETTING)
-        self.private = settings.trusted or is_internal(self._url.host)
+        self.private = settings.trusted or is_internal(self._url.raw_host or "")
         self._prefix = settings.prefix
         self._key = settings.api_key and dereference(settings.api_key, "memory.qdrant.api_key")
         self._made: set[str] = set()

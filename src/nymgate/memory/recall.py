@@ -13,7 +13,6 @@ from nymgate.memory.carrying import about_to_be_masked, excerpt_of, masked_by
 from nymgate.memory.embedder import Embedded, Embedder, bare
 from nymgate.memory.passages import passages, weigh
 from nymgate.memory.search import Search
-from nymgate.memory.sessions import MAX_TURN_CHARACTERS
 from nymgate.memory.settings import MemorySettings
 from nymgate.memory.shapes import MemoryEntry, Stored
 from nymgate.memory.vectors import Vectors
@@ -31,7 +30,7 @@ from nymgate_middleware.wire.turns import Turn
 _QUESTION_CHARACTERS = 1500
 # Results beyond those asked for, since the client's history may hold the best ones.
 _SPARE_RESULTS = 40
-# A question that follows an answer at once waits this long for that answer to be stored.
+# A question that follows an answer at once waits this long for that answer's vector.
 _CATCH_UP_SECONDS = 0.25
 # For each write. A turn fills at most one, and what is left works off a backlog.
 _BATCHES = 3
@@ -93,17 +92,18 @@ class Recall:
             async with asyncio.timeout(self._settings.timeout):
                 if not (space := await self.embedder.space(call)):
                     return None
+                excerpt = Excerpt(question)
                 if space.redacted:
                     known = [*known, *await about_to_be_masked(self._redactor, call)]
-                excerpt = Excerpt.of(question, known).head(_QUESTION_CHARACTERS)
-                return await self.embedder.embed(call, [excerpt])
+                    excerpt = await excerpt_of(self._redactor, call, question, known)
+                return await self.embedder.embed(call, [excerpt.head(_QUESTION_CHARACTERS)])
         except (GatewayError, TimeoutError) as error:
             self._failed("embed_question", call, error)
             return None
 
     def remember(self, call: Call, owner: Owner, session: str, turns: Sequence[Turn]) -> None:
         write = self._write(bare(call), owner, session, turns, masked_by(call))
-        self._archive.writes.start(self._sessions.address(owner), write)
+        self._archive.writes.texts.start(self._sessions.address(owner), write)
 
     async def fill(self, call: Call, owner: Address, batches: int = _BATCHES) -> None:
         """What it cannot embed now, the owner's next write will."""
@@ -129,8 +129,8 @@ class Recall:
                 # The tenant was deleted during the call.
                 await self._sessions.erase(address)
             return
-        if len(self._archive.writes.tasks) <= _MAX_WRITES:
-            await self.fill(call, address)
+        if len(pending := self._archive.writes.vectors) < _MAX_WRITES:
+            pending.start(address, self.fill(call, address))
 
     async def _keep(
         self, call: Call, owner: Owner, session: str, turns: Sequence[Turn], known: list[Carried]
@@ -138,12 +138,14 @@ class Recall:
         # In a loop of tool calls, the question has been kept already.
         if (await self._sessions.history(owner, session))[-1:] == [turns[0]]:
             turns = turns[1:]
-        await self._sessions.append(owner, session, turns, known)
-        added = []
-        for turn in turns:
-            text = Excerpt.of(turn.text, known).head(MAX_TURN_CHARACTERS)
-            whole = await excerpt_of(self._redactor, call, text.text, list(text.carried))
-            added += [self._entry(owner, session, turn, passage) for passage in passages(whole)]
+        said = [await excerpt_of(self._redactor, call, turn.text, known) for turn in turns]
+        carried = [value for excerpt in said for value in excerpt.carried]
+        await self._sessions.append(owner, session, turns, carried)
+        added = [
+            self._entry(owner, session, turn, passage)
+            for turn, excerpt in zip(turns, said, strict=True)
+            for passage in passages(excerpt)
+        ]
         if added:
             await self._archive.add(self._sessions.address(owner), added)
 

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, cast
 
 from cachetools import TTLCache
 
@@ -62,8 +62,7 @@ class RedisLists:
 
     async def read(self, address: Address) -> list[bytes]:
         with _answering():
-            items: list[bytes] = await self._redis.execute_command("LRANGE", _key(address), 0, -1)
-        return items
+            return cast(list[bytes], await self._redis.lrange(_key(address), 0, -1))
 
     async def extend(self, address: Address, items: Sequence[bytes]) -> None:
         key, commands = _key(address), self._redis.pipeline()
