@@ -1,0 +1,1 @@
+"""The operator's web console: static files that use only the public API."""
