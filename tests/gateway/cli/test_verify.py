@@ -108,7 +108,7 @@ from nymgate.cli import main
 from nymgate_middleware.redaction.restoring import Restoring
 from nymgate_middleware.wire.chat import Chat
 
-Chat.walk_request = lambda api, body, walk: walk.enter(body, api.request, skip="stop")
+Chat.walk_request = lambda api, body, walk: walk.enter(body, api.request, skip="prediction")
 Restoring.restore = lambda *_, **__: False
 main()
 """
@@ -123,5 +123,5 @@ def test_it_finds_a_field_that_is_not_scanned_and_an_answer_that_is_not_restored
     assert done.returncode == 1
     problems = json.loads(done.stdout)["problems"]
     leaks = [problem for problem in problems if problem.startswith("Leaked")]
-    assert leaks == ["Leaked at main /v1/chat/completions, stop: EMAIL"]
+    assert leaks == ["Leaked at main /v1/chat/completions, prediction: EMAIL"]
     assert "Not restored at main /v1/messages, prompt: EMAIL" in problems
