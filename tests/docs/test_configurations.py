@@ -35,7 +35,7 @@ def test_an_example_passes_the_checks_of_a_start(path, tmp_path):
     config = tomllib.loads(path.read_text())
     models = [name.partition("/")[2] for tier in config.get("tiers", {}).values() for name in tier]
 
-    with Provider(models) as provider:
+    with Provider(["test-model", *models]) as provider:
         on_loopback = {
             name: provider_config(provider, table["kind"])
             for name, table in config["providers"].items()

@@ -67,7 +67,9 @@ def marks_for(policy: Policy, deny: dict[str, list[str]], values: Sequence[str])
 
 
 def _own_mark(label: str, value: str) -> Mark:
-    words = [word for word in value.split() if len(word) >= _TELLING_LETTERS]
+    # The samples' ordinary words rightly arrive, in the same text as this value.
+    beside = " ".join(mark.sentence for mark in _SAMPLES)
+    words = [word for word in value.split() if len(word) >= _TELLING_LETTERS and word not in beside]
     return Mark(label, f"Re: {value}", (value, *words))
 
 

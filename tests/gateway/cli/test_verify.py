@@ -43,7 +43,7 @@ def test_it_passes_with_no_provider_and_every_native_field_is_really_sent(config
 def test_it_follows_the_operators_policy_and_touches_nothing_of_theirs(
     configured, provider, tmp_path
 ):
-    (tmp_path / "terms.txt").write_text("Bluebird Phase Two\ncontent\n")
+    (tmp_path / "terms.txt").write_text("Bluebird email archive\ncontent\n")
     nowhere = f"127.0.0.1:{free_port()}"
     channel = {"kind": "webhook", "key": "env:UNSET", "secret": "env:UNSET", "senders": []}
     gateway = configured(
