@@ -19,6 +19,7 @@ _LINE_NUMBER = re.compile(r"\n *\d+[\t→:-]")
 _BETWEEN_STRINGS = re.compile(r"[ \t\r\n{}\[\],:0-9+.Eaeflnrstu→-]*")
 _STRING_BODY = re.compile(r'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
 _ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
+_HALF_PAIR = re.compile(r"\\u[dD][89a-fA-F]..")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _COLON = re.compile(r'"\s*:')
 
@@ -30,9 +31,12 @@ class _State(Enum):
 
 
 class Lexer:
-    def __init__(self) -> None:
+    """With `quoted`, a quote at the very start opens a string. In prose it opens a quotation."""
+
+    def __init__(self, quoted: bool = False) -> None:
         self._state = _State.PROSE
         self._previous = ""
+        self._quoted = quoted
 
     @property
     def in_string(self) -> bool:
@@ -41,6 +45,10 @@ class Lexer:
     def feed(self, text: str) -> Iterator[tuple[int, int]]:
         """The span between the quotes of each string. One that goes on from before starts at 0."""
         at = 0
+        if self._quoted and text:
+            self._quoted = False
+            if text[0] == '"':
+                at, self._state = 1, _State.STRING
         while True:
             if self._state is _State.PROSE:
                 if not (opening := _OPENING.search(text, at)):
@@ -69,8 +77,8 @@ class Lexer:
 class Nesting:
     """Follows how many JSON strings enclose the end of a growing text."""
 
-    def __init__(self, room: int = MAX_DEPTH) -> None:
-        self._lexer = Lexer()
+    def __init__(self, room: int = MAX_DEPTH, quoted: bool = False) -> None:
+        self._lexer = Lexer(quoted)
         self._room = room
         self._inner: Nesting | None = None
 
@@ -87,6 +95,19 @@ class Nesting:
 def _end(pattern: re.Pattern[str], text: str, at: int) -> int:
     match = pattern.match(text, at)
     return match.end() if match else at
+
+
+def is_quoted(text: str) -> bool:
+    """Whether `text` is one JSON string with escapes, as a tool gives by serialising its text."""
+    if not text.startswith('"') or "\\" not in text:
+        return False
+    return text[_end(_STRING_BODY, text, 1) :].rstrip() == '"'
+
+
+def mended(raw: bytes) -> bytes:
+    """JSON with U+FFFD for each broken character, which a strict parser would refuse."""
+    text = raw.decode(errors="replace")
+    return _ESCAPE.sub(lambda e: "\ufffd" if _HALF_PAIR.fullmatch(e[0]) else e[0], text).encode()
 
 
 def is_key(text: str, end: int) -> bool:

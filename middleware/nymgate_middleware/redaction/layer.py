@@ -8,11 +8,13 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from nymgate_middleware.answer import Tap
 from nymgate_middleware.call import Call, call_of
 from nymgate_middleware.errors import GatewayError
+from nymgate_middleware.redaction.jsontext import mended
 from nymgate_middleware.redaction.redactor import Exchange, Redactor
 from nymgate_middleware.redaction.restorer import restored
 from nymgate_middleware.redaction.restoring import Restoring
 from nymgate_middleware.redaction.streaming import StreamRestoring
 from nymgate_middleware.sse import Event, parse_object
+from nymgate_middleware.wire.shape import Json
 
 
 class Redaction:
@@ -71,6 +73,10 @@ def _keep_to(kind: str, call: Call) -> None:
         )
 
 
+def _parsed(body: bytes) -> Json | None:
+    return parse_object(body) or parse_object(mended(body))
+
+
 class _RestoringTap(Tap):
     def __init__(self, send: Send, restoring: Restoring) -> None:
         super().__init__(send)
@@ -87,7 +93,7 @@ class _RestoringTap(Tap):
         if status >= 300:
             # A provider's refusal may quote the request.
             return restored(body.decode(errors="replace"), restoring.pseudonyms)[0].encode()
-        if not (self._restores and restoring.api.answer and (answer := parse_object(body))):
+        if not (self._restores and restoring.api.answer and (answer := _parsed(body))):
             return body
         changed = restoring.restore(answer)
         await restoring.save()

@@ -13,6 +13,7 @@ from nymgate_middleware.redaction.jsontext import (
     Lexer,
     escaped,
     is_key,
+    is_quoted,
     raw_offsets,
     unescaped,
 )
@@ -34,7 +35,10 @@ class Layout:
     ) -> None:
         self._text = text
         self._label = label
-        self._strings = list(Lexer().feed(text)) if '"' in text and depth < MAX_DEPTH else []
+        self._lexed = depth < MAX_DEPTH
+        self._strings: list[tuple[int, int]] = []
+        if self._lexed and '"' in text:
+            self._strings += Lexer(quoted=depth == 0 and is_quoted(text)).feed(text)
         self._inner: list[tuple[int, int, Layout | Sequence[Finding]]] = []
         self.pieces = [""]
 
@@ -116,7 +120,7 @@ class Layout:
 
     @cached_property
     def _is_json(self) -> bool:
-        if not self._text.lstrip().startswith(("{", "[")):
+        if not (self._lexed and self._text.lstrip().startswith(("{", "["))):
             return False
         try:
             msgspec.json.decode(self._text, type=msgspec.Raw)

@@ -8,10 +8,10 @@ from typing import Any
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.redaction.finding import Finding
 from nymgate_middleware.redaction.folding import CASELESS
-from nymgate_middleware.redaction.jsontext import escaped, unescaped
+from nymgate_middleware.redaction.jsontext import escaped, is_quoted, unescaped
 from nymgate_middleware.redaction.offsets import Edit, shift_annotations
 from nymgate_middleware.redaction.policy import USER, Policy
-from nymgate_middleware.redaction.schemas import Relaxer, may_constrain
+from nymgate_middleware.redaction.schemas import Relaxer, drop_masked_bounds, fitted, may_constrain
 from nymgate_middleware.redaction.sweep import Source, Sweep
 from nymgate_middleware.redaction.vault import Entry, Vault
 from nymgate_middleware.wire.walk import SchemaSlot, Slot
@@ -52,6 +52,9 @@ class Masking:
                 self._settled = len(self.vault.by_suffix)
             if not findings:
                 continue
+            if type(slot) is SchemaSlot:
+                findings = fitted(text, findings, self.policy)
+            self.vault.quoted |= is_quoted(text)
             parts: list[str] = []
             edits: list[Edit] = []
             done = length = 0
@@ -65,6 +68,8 @@ class Masking:
                     edits.append(Edit(found.start, found.end, length - len(new), length))
                 done = found.end
             slot.write("".join([*parts, text[done:]]))
+            if type(slot) is SchemaSlot and any(found.number for found in findings):
+                drop_masked_bounds(slot.holder[slot.key])
             if edits:
                 shift_annotations(slot.holder.get("annotations"), edits)
 

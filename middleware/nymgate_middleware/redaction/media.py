@@ -1,12 +1,14 @@
 """Attachments: a text file is opened for scanning, and what cannot be read does not leave."""
 
 import base64
+import codecs
 import re
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from nymgate_middleware.errors import GatewayError
+from nymgate_middleware.redaction.encoded import BINARY_TYPES
 from nymgate_middleware.wire.api import objects
 from nymgate_middleware.wire.parts import CACHE_HINTS, MEDIA
 from nymgate_middleware.wire.shape import Json, Shape
@@ -14,7 +16,8 @@ from nymgate_middleware.wire.walk import Slot, Walk
 
 _DATA_URL = re.compile(r"data:([^,;]*)((?:;[\w.=-]+)*),", re.ASCII)
 _CHARSET = re.compile(r";charset=([\w-]+)", re.ASCII | re.IGNORECASE)
-_BINARY_TYPES = ("image/", "audio/", "video/", "application/pdf")
+# Python decodes these too, and in quadratic time.
+_NO_CHARSETS = ("punycode", "idna")
 _PAYLOADS = [
     name
     for name in (*MEDIA.fields, "url")
@@ -59,8 +62,17 @@ class RequestWalk(Walk):
 
     def attachment(self, holder: Any, key: Any, shape: Shape) -> bool:
         part = holder[key]
+        if file := self._text_file(part):
+            first = len(self.slots)
+            self.enter(part, shape)
+            # The walk takes wrapped base64 for text, and masking that would undo the file's own.
+            others = [
+                s for s in self.slots[first:] if s.holder is not file.holder or s.key != file.key
+            ]
+            self.slots[first:] = [file, *others]
+            return False
         # A file that the provider keeps does not leave. The ownership layer checks whose it is.
-        if self._open_text_file(part) or self._allow_media or _payloads(part)[1] == ["file_id"]:
+        if self._allow_media or _payloads(part)[1] == ["file_id"]:
             return True
         if not (self._in_earlier_turn or self.by_tool or self.by_model or shape.by_model):
             raise GatewayError(
@@ -72,25 +84,23 @@ class RequestWalk(Walk):
         self.removed += 1
         return False
 
-    def _open_text_file(self, part: Json) -> bool:
+    def _text_file(self, part: Json) -> FileSlot | None:
         if part.get("type") not in _FILE_PARTS:
-            return False
+            return None
         holder, payloads = _payloads(part)
         if len(payloads) != 1 or type(payload := holder[payloads[0]]) is not str:
-            return False
+            return None
         if url := _DATA_URL.match(payload):
             kind, options, payload = url[1], url[2], payload[url.end() :]
             head = f"data:{kind};base64,"
         elif payloads[0].endswith("data"):
             kind, options, head = str(holder.get("media_type")), ";base64", ""
         else:
-            return False
-        text = None if kind.lower().startswith(_BINARY_TYPES) else _decoded(payload, options)
-        if text is not None:
-            self.slots.append(
-                FileSlot(holder, payloads[0], False, False, self.epoch, None, text=text, head=head)
-            )
-        return text is not None
+            return None
+        text = None if kind.lower().startswith(BINARY_TYPES) else _decoded(payload, options)
+        if text is None:
+            return None
+        return FileSlot(holder, payloads[0], False, False, self.epoch, None, text=text, head=head)
 
 
 def _payloads(part: Json) -> tuple[Json, list[str]]:
@@ -111,7 +121,9 @@ def _decoded(payload: str, options: str) -> str | None:
         data = unquote_to_bytes(payload)
         if options.endswith(";base64"):
             data = base64.b64decode(b"".join(data.split()), validate=True)
-        text = data.decode(charset[1] if charset else "utf-8")
+        if (codec := codecs.lookup(charset[1] if charset else "utf-8").name) in _NO_CHARSETS:
+            return None
+        text = data.decode(codec)
         text.encode()
     except (ValueError, LookupError):
         return None

@@ -11,6 +11,7 @@ from typing import Any, get_args
 import msgspec
 import re2
 
+from nymgate_middleware.redaction.encoded import encoded_files
 from nymgate_middleware.redaction.finding import Finding, merged
 from nymgate_middleware.redaction.folding import PLAIN
 from nymgate_middleware.redaction.settings import Action, InstanceRedaction, TenantRedaction
@@ -24,13 +25,11 @@ PROFILES = {
     "standard": _STANDARD,
     "strict": _STANDARD | {"ORGANIZATION", "LOCATION", "BIRTHDATE", "AMOUNT"},
 }
-# A data URL inside a text cannot be read there, so the whole of it becomes one pseudonym.
+# A file in base64 inside a text cannot be read there, so the whole of it becomes one pseudonym.
 FILE = "FILE"
 USER = "USER"
 
 _ACTIONS: tuple[Action, ...] = get_args(Action)
-_DATA_URL = re.compile(r"data:([\w.+/-]{0,100})(?:;[\w.=-]{1,60}){0,4};base64,[\w+/-]{8,}=*", re.A)
-_MEDIA_TYPES = ("image/", "audio/", "video/", "application/pdf")
 
 
 class PolicyError(ValueError):
@@ -96,10 +95,6 @@ class Policy:
     def pseudonym_suffixes(self, text: str) -> list[str]:
         return self._pseudonym.findall(text) if "_" in text else []
 
-    def readable(self, text: str) -> str:
-        """`text` with the same offsets, less what the detector can make nothing of."""
-        return _DATA_URL.sub(lambda url: " " * len(url[0]), text) if ";base64," in text else text
-
     def refine(self, text: str, detected: Iterable[Finding]) -> list[Finding]:
         """The detector's findings in `text`, as this policy amends them."""
         findings = self.permitted(text, list(detected))
@@ -126,10 +121,9 @@ class Policy:
             ]
             for _, start, end in PLAIN.unfold(text, hits):
                 yield Finding(start, end, category, distinctive=end - start > 5)
-        if ";base64," in text:
-            for url in _DATA_URL.finditer(text):
-                if not (self.allow_media and url[1].startswith(_MEDIA_TYPES)):
-                    yield Finding(*url.span(), FILE, distinctive=False)
+        for start, end, binary in encoded_files(text):
+            if not (self.allow_media and binary):
+                yield Finding(start, end, FILE, distinctive=False)
 
     def _around_pseudonyms(self, text: str, findings: list[Finding]) -> list[Finding]:
         kept = [match.span() for match in self._pseudonym.finditer(text)] if findings else []

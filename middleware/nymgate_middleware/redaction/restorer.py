@@ -23,6 +23,7 @@ class Pseudonyms:
 
     def __init__(self, vault: Vault) -> None:
         self.entries = vault.by_suffix
+        self.quoted = vault.quoted
         self.prefix, self.beginning, self.longest = _patterns(frozenset(vault.categories))
 
     def occur(self, text: str) -> bool:
@@ -52,7 +53,7 @@ class Restorer:
         self._before = ""
         self._held = ""
         self._length = 0
-        self._nesting = Nesting()
+        self._nesting = Nesting(quoted=pseudonyms.quoted)
         self._unread: list[str] = []
 
     def feed(self, piece: str, *, last: bool = False) -> str:

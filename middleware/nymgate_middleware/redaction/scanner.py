@@ -1,6 +1,6 @@
 """Findings for many texts at once: from the cache, from our own answers, else from the detector."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from enum import IntEnum
 from typing import Protocol
 
@@ -8,6 +8,7 @@ from cachetools import LRUCache
 
 from nymgate_middleware.metrics import Metrics
 from nymgate_middleware.offload import offload
+from nymgate_middleware.redaction.bundle import Bundle
 from nymgate_middleware.redaction.finding import Finding, merged
 from nymgate_middleware.redaction.history import History, Memo
 from nymgate_middleware.redaction.jsontext import Lexer, unescaped
@@ -110,7 +111,7 @@ class Scanner:
         layouts: dict[Subject, Layout] = {}
         size = sum(len(subject[0]) for subject in subjects)
 
-        def lay_out() -> dict[str, str]:
+        def lay_out() -> dict[Subject, Bundle]:
             for subject in subjects:
                 text, _, anchor = subject
                 parts = units.get(subject, ())
@@ -122,22 +123,19 @@ class Scanner:
                 layouts[subject] = Layout(text, known)
                 # Under another policy the places still hold, and the rest is scanned again.
                 results[subject] = _places(text, ours) if len(ours) > len(known) else ()
-            pieces = (piece for layout in layouts.values() for piece in layout.pieces)
-            return {piece: policy.readable(piece) for piece in pieces}
+            return {subject: Bundle(layout.pieces) for subject, layout in layouts.items()}
 
-        readable = await offload(size, lay_out)
-        detected: Iterable[Findings] = [()] * len(readable)
-        if readable and policy.categories:
-            texts = list(readable.values())
-            detected = await self._detector.detect(texts, policy.categories, self._tenant)
+        bundles = await offload(size, lay_out)
+        detected: dict[str, Findings] = {}
+        if bundles and policy.categories:
+            texts = list(dict.fromkeys(text for each in bundles.values() for text in each.texts))
+            found = await self._detector.detect(texts, policy.categories, self._tenant)
+            detected.update(zip(texts, found, strict=True))
 
         def place() -> None:
-            refined = {
-                piece: policy.refine(piece, findings)
-                for piece, findings in zip(readable, detected, strict=True)
-            }
             for subject, layout in layouts.items():
-                placed = layout.place(refined[piece] for piece in layout.pieces)
+                by_piece = bundles[subject].by_piece(detected)
+                placed = layout.place(map(policy.refine, layout.pieces, by_piece))
                 results[subject] = merged([*results[subject], *placed], policy.strictness)
 
         await offload(size, place)

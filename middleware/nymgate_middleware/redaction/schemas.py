@@ -1,18 +1,33 @@
-"""Relaxes the constraints of a schema that would keep a model from writing a pseudonym."""
+"""Keeps a masked schema valid, and lets a model that follows it write a pseudonym."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
+from nymgate_middleware.redaction.carried import Carried, with_carried
+from nymgate_middleware.redaction.finding import Finding
+from nymgate_middleware.redaction.jsontext import unescaped
+from nymgate_middleware.redaction.policy import Policy
 from nymgate_middleware.redaction.vault import Entry
+from nymgate_middleware.wire.shape import Json
 
 _CONSTRAINTS = ("format", "pattern", "minLength", "maxLength")
+_BOUNDS = (
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    *("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"),
+)
 # Their contents are instances, not schemas.
 _INSTANCES = ("const", "default", "enum", "examples")
+_VOCABULARY = frozenset(
+    {*_CONSTRAINTS, *_BOUNDS, *_INSTANCES, "type", "title", "description", "required", "items"}
+    | {"properties", "additionalProperties", "anyOf", "oneOf", "allOf", "$ref", "$defs", "$schema"}
+    | {"object", "array", "string", "number", "integer", "boolean", "null"}
+)
 # Values of one category look alike, so a few speak for thousands.
 _SAMPLE = 20
+_MAX_NAME = 128
 _SEPARATORS = re.compile(r"[ ().-]")
 
 
@@ -27,11 +42,10 @@ class Relaxer:
 
     def relax(self, schema: Any) -> None:
         """Remove each constraint that admits a value and rejects its pseudonym."""
-        if type(schema) is list:
-            for part in schema:
-                self.relax(part)
-        if type(schema) is not dict:
-            return
+        for part in _subschemas(schema):
+            self._relax(part)
+
+    def _relax(self, schema: Json) -> None:
         given = [(k, schema[k]) for k in _CONSTRAINTS if type(schema.get(k)) in (str, int)]
         checks = {name: _check(name, value) for name, value in given}
         in_the_way = {
@@ -43,11 +57,63 @@ class Relaxer:
         }
         for name in in_the_way:
             del schema[name]
+
+
+def fitted(text: str, findings: Sequence[Finding], policy: Policy) -> list[Finding]:
+    """The findings in a schema's text, with its keywords spared and each name masked alike.
+
+    A name recurs in `properties`, `required` and `$ref`. An ordinary word that was detected in only
+    one of them would leave the others pointing at nothing.
+    """
+    findings = [found for found in findings if _string_around(text, found) not in _VOCABULARY]
+    names = [
+        Carried(unescaped(text[found.start : found.end], found.depth), found.category, False)
+        for found in findings
+        if not found.distinctive and _in_name(text, found)
+    ]
+    starts = {found.start for found in findings}
+    return [
+        found
+        for found in with_carried(text, findings, names, policy)
+        if _in_name(text, found) or _covers_any(found, starts)
+    ]
+
+
+def drop_masked_bounds(schema: Any) -> None:
+    """A bound must be a number, so one that became a pseudonym has to go."""
+    for part in _subschemas(schema):
+        for name in _BOUNDS:
+            if type(part.get(name)) is str:
+                del part[name]
+
+
+def _subschemas(schema: Any) -> Iterator[Json]:
+    if type(schema) is list:
+        for part in schema:
+            yield from _subschemas(part)
+    elif type(schema) is dict:
+        yield schema
         for name, part in schema.items():
             if name == "properties" and type(part) is dict:
-                self.relax(list(part.values()))
+                yield from _subschemas(list(part.values()))
             elif name not in _INSTANCES:
-                self.relax(part)
+                yield from _subschemas(part)
+
+
+def _string_around(text: str, found: Finding) -> str:
+    """The JSON string that holds `found`. Empty for a number, or a string too long for a name."""
+    start = text.rfind('"', max(found.start - _MAX_NAME, 0), found.start)
+    end = text.find('"', found.end, found.end + _MAX_NAME)
+    return "" if found.number or min(start, end) < 0 else text[start + 1 : end]
+
+
+def _in_name(text: str, found: Finding) -> bool:
+    string = _string_around(text, found)
+    return bool(string) and " " not in string and string not in _VOCABULARY
+
+
+def _covers_any(found: Finding, offsets: set[int]) -> bool:
+    return not offsets.isdisjoint(range(found.start, found.end))
 
 
 def may_constrain(schema_text: str) -> bool:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from nymgate_middleware.redaction.jsontext import mended
 from nymgate_middleware.redaction.offsets import restorations, shift_annotations
 from nymgate_middleware.redaction.restorer import Restorer
 from nymgate_middleware.redaction.restoring import Restoring
@@ -36,6 +37,8 @@ class StreamRestoring:
 
     def feed(self, event: Event) -> list[Event]:
         """The events to send in place of `event`."""
+        if event.json is None and self._restoring.pseudonyms.entries:
+            event = Event(mended(event.raw))
         ends = self._api.ends_stream(event)
         if (data := event.json) is None:
             return [*self.close([()]), event] if ends else [event]

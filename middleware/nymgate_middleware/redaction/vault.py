@@ -46,6 +46,8 @@ class Vault:
     def __init__(self, key: bytes) -> None:
         self.by_suffix: dict[str, Entry] = {}
         self.categories: set[str] = set()
+        # Whether a value came in a text that is one JSON string, so that an answer may be one too.
+        self.quoted = False
         self._by_value: dict[str, Entry] = {}
         self._key = key
 

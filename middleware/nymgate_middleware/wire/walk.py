@@ -144,8 +144,12 @@ class Walk:
         elif node is None or kind is bool:
             pass
         elif kind is dict and rule is CREDENTIAL:
-            if _has_email(msgspec.json.encode(node).decode()):
+            # Field by field, so that an address in one header does not cost another its token.
+            if any(map(_has_email, node)):
                 self.add(ValueSlot, holder, key)
+            else:
+                for name in node:
+                    self.visit(node, name, rule)
         elif kind is list and rule is not DATA:
             for index in range(len(node)):
                 self.visit(node, index, rule)

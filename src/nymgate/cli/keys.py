@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Create, list and revoke keys.", no_args_is_help=True)
 
+_MAX_DAYS = 36_500
+
 Tenant = Annotated[str | None, typer.Option(help="A tenant's name or id.")]
 
 
@@ -25,7 +27,7 @@ def create(
     tenant: Tenant = None,
     admin: Annotated[bool, typer.Option("--admin", help="A key to administer the tenant.")] = False,
     root: Annotated[bool, typer.Option("--root", help="A key to administer everything.")] = False,
-    days: Annotated[float | None, typer.Option(min=0, help="Days until it expires.")] = None,
+    days: Annotated[float | None, typer.Option(help="Days until it expires.")] = None,
     model: Annotated[list[str] | None, typer.Option(help="A name that it may ask for.")] = None,
     user: Annotated[str | None, typer.Option(help="The one end user that it is for.")] = None,
     as_json: AsJson = False,
@@ -38,6 +40,12 @@ def create(
 
     if root and tenant:
         raise typer.BadParameter("a root key has no tenant. Use --admin.", param_hint="--tenant")
+    if days is not None and not 0 < days <= _MAX_DAYS:
+        problem = f"must be over 0 and at most {_MAX_DAYS}. Without it, a key never expires."
+        raise typer.BadParameter(problem, param_hint="--days")
+    if (admin or root) and (model or user):
+        problem = "an admin key calls no model. Make a data key for that."
+        raise typer.BadParameter(problem, param_hint="--model" if model else "--user")
     given = {
         "name": name,
         "plane": "admin" if admin or root else "data",
@@ -76,7 +84,10 @@ def list_keys(tenant: Tenant = None, as_json: AsJson = False, config: Config = N
 
 
 @app.command()
-def revoke(key_id: str, config: Config = None) -> None:
+def revoke(
+    key_id: Annotated[str, typer.Argument(help="The `id` in `nymgate keys list`.")],
+    config: Config = None,
+) -> None:
     """Revoke a key for good."""
 
     async def work(store: "Store") -> object:

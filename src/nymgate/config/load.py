@@ -1,6 +1,7 @@
 """Reads the settings: the environment beats the file, and the file beats the defaults."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -81,7 +82,10 @@ def _apply_environment(tree: dict[str, Any]) -> dict[tuple[str, ...], str]:
         words = name.removeprefix(_PREFIX).split("__")
         # NYMGATE_ADMIN_KEY, and whatever else a user keeps under the prefix, are not settings.
         is_setting = len(words) > 1 or words[0].lower() in Settings.__struct_fields__
-        if not name.startswith(_PREFIX) or not is_setting:
+        if not name.startswith(_PREFIX):
+            continue
+        if not is_setting:
+            _refuse_misspelt(name, text)
             continue
         node, schema, path = tree, _SCHEMA, tuple[str, ...]()
         for remaining, word in zip(range(len(words) - 1, -1, -1), words, strict=True):
@@ -95,13 +99,35 @@ def _apply_environment(tree: dict[str, Any]) -> dict[tuple[str, ...], str]:
     return applied
 
 
+def _refuse_misspelt(name: str, text: str) -> None:
+    """NYMGATE_REDACTION_PROFILE=strict, if ignored, would leave the operator believing in it."""
+    section, _, key = name.removeprefix(_PREFIX).partition("_")
+    # Kubernetes sets NYMGATE_SERVER_PORT to such an address for a service named nymgate-server.
+    if section.lower() in _sections_with(key.lower()) and not text.startswith("tcp://"):
+        raise ConfigError(name, f"a section takes two underscores: {_PREFIX}{section}__{key}.")
+
+
+def _sections_with(key: str) -> list[str]:
+    sections = ((name, _child(_SCHEMA, name)) for name in Settings.__struct_fields__)
+    return [
+        name
+        for name, section in sections
+        if isinstance(section, inspect.StructType) and key in section.cls.__struct_fields__
+    ]
+
+
 def _key_for(word: str, table: dict[str, Any], schema: inspect.Type) -> str:
     for key in table:
         if key.upper().replace("-", "_") == word.upper():
             return key
-    # Categories, the only keys with a pattern, are in capitals.
-    is_category = isinstance(schema, inspect.DictType) and getattr(schema.key_type, "pattern", None)
-    return word.upper() if is_category else word.lower()
+    return word.upper() if _category_pattern(schema) else word.lower()
+
+
+def _category_pattern(schema: inspect.Type) -> str | None:
+    """Categories are the only keys with a pattern."""
+    if isinstance(schema, inspect.DictType) and isinstance(schema.key_type, inspect.StrType):
+        return schema.key_type.pattern
+    return None
 
 
 def _parsed(text: str, schema: inspect.Type) -> Any:
@@ -137,7 +163,11 @@ def _check(node: Any, schema: inspect.Type, path: tuple[str, ...]) -> None:
         names = [str(value) for value in schema.key_type.values]
     for key, value in node.items():
         if names is not None and key not in names:
-            raise _Invalid((*path, key), f"there is no such setting. {suggestion(key, names)}")
+            homes = [] if path else [f"[{section}]" for section in _sections_with(key)]
+            hint = f"Put it under {' or '.join(homes)}." if homes else suggestion(key, names)
+            raise _Invalid((*path, key), f"there is no such setting. {hint}")
+        if (pattern := _category_pattern(schema)) and not re.match(pattern, key):
+            raise _Invalid((*path, key), "a category is in capitals, such as CARD or STAFF_ID.")
         child = _child(schema, key)
         if isinstance(child, inspect.LiteralType) and value not in child.values:
             choices = [str(choice) for choice in child.values]

@@ -16,8 +16,10 @@ from nymgate.providers.provider import Provider
 from nymgate.transport import Response, TransportError
 from nymgate_middleware.answer import send_whole, stream_body, stream_start
 from nymgate_middleware.call import Call
+from nymgate_middleware.redaction.jsontext import mended
 from nymgate_middleware.routing.failure import UpstreamError
 from nymgate_middleware.sse import Event, EventParser
+from nymgate_middleware.wire.api import DONE
 from nymgate_middleware.wire.shape import Json
 
 # Keep-alives wait this long for a first event, so that a quick failure still gets its own status.
@@ -53,7 +55,11 @@ class Relay:
 
     async def _whole(self, status: int, raw: bytes) -> None:
         if raw or not self._call.resource:
-            summary = summarise(raw)
+            try:
+                summary = summarise(raw)
+            except ValueError:
+                # A limit on tokens may have cut a character in half.
+                summary = summarise(raw := mended(raw))
             # A stored response that failed is still the answer to a request to read it.
             if summary.error and not (self._call.resource and summary.object == "response"):
                 raise failure_of(self._call, self._provider, 200, raw)
@@ -70,9 +76,9 @@ class Relay:
     async def _stream(self, response: Response) -> None:
         call, parser, began = self._call, EventParser(), time.monotonic()
         pending: list[Event] = []
-        while chunk := await response.read():
+        while events := await self._next_events(response, parser):
             ended, failure = False, None
-            for event in parser.feed(chunk):
+            for event in events:
                 notable = _NOTABLE.search(event.raw) or b"error\n" in event.raw
                 if notable and (failure := self._inspect(event)):
                     break
@@ -96,6 +102,14 @@ class Relay:
                 await _drain(response)
                 return
         raise UpstreamError("connection", "The provider's stream ended before its last event.")
+
+    async def _next_events(self, response: Response, parser: EventParser) -> list[Event]:
+        while chunk := await response.read():
+            if events := parser.feed(chunk):
+                return events
+        # Some servers leave out the blank line after the last event. One cut short stays unread.
+        whole = [e for e in parser.feed(b"\n\n") if e.json or (e.data or b"").strip() == DONE]
+        return [Event(event.raw.rstrip() + b"\n\n") for event in whole]
 
     def _begins_answer(self, event: Event) -> bool:
         return _is_content(event) if self._call.resource else begins_answer(self._api, event)
