@@ -29,6 +29,8 @@ class Instance(msgspec.Struct, kw_only=True):
     configuration_id: str
     caller: Caller
     event_types: tuple[str, ...]
+    # What the detector looks for in every tenant's calls. A tenant's own policy can add to them.
+    redaction_categories: list[str]
     settings: dict[str, Any] | None
 
 
@@ -60,6 +62,7 @@ async def get_meta(admin: Admin) -> Instance:
         configuration_id=admin.services.router.configuration_id,
         caller=Caller(identity.key_id, identity.key_name, scope, identity.tenant),
         event_types=TYPES,
+        redaction_categories=sorted(admin.services.redactor.policy.categories),
         settings=shown(admin.services.settings) if identity.root else None,
     )
 
