@@ -97,6 +97,8 @@ class Operation(Route):
             arguments["body"] = body_of(request, self.types["body"])
         if "query" in self.types:
             given = dict(request.query_params)
+            if len(given) < len(request.query_params.multi_items()):
+                raise GatewayError("invalid_request", "Give each query parameter only once.")
             arguments["query"] = validated(given, self.types["query"], strict=False)
         result = await self.handler(
             Admin(services, identity, request.path_params, tenant), **arguments

@@ -66,6 +66,8 @@ def exercise(gateway, operation, mode, home):
     @hypothesis.given(operation.as_strategy(generation_mode=mode), hypothesis.strategies.data())
     def check(case, data):
         changed = keep_at_home(case, home)
+        # An empty list or object is no part of the query that is sent.
+        changed = changed or any(value in ([], {}) for value in (case.query or {}).values())
         # Made-up ids only ever reach the 404.
         for name, real in (("tenant", caller.tenant_id), ("id", caller.key_id)):
             if name in case.path_parameters and data.draw(hypothesis.strategies.integers(0, 4)) < 4:
