@@ -15,6 +15,8 @@ from nymgate_middleware.redaction.finding import Finding
 
 # The slowest that the detector may work, in characters a second, beyond the base timeout.
 _SLOWEST = 5_000
+# However short a text is, it costs the detector as much as this many characters.
+_TEXT_OVERHEAD = 100
 _PROBE_SECONDS = 1
 
 
@@ -50,10 +52,9 @@ class SidecarClient:
     ) -> list[list[Finding]]:
         self.in_use = True
         body = msgspec.json.encode({"texts": texts, "categories": categories, "tenant": tenant})
+        work = sum(map(len, texts)) + _TEXT_OVERHEAD * len(texts)
         try:
-            raw = await self._ask(
-                self._detect_url, body, self._timeout + sum(map(len, texts)) / _SLOWEST
-            )
+            raw = await self._ask(self._detect_url, body, self._timeout + work / _SLOWEST)
             answer = _checked(raw, texts, categories)
         except _Unavailable as reason:
             structlog.get_logger().warning("the detector failed", reason=str(reason))
