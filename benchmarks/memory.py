@@ -4,11 +4,12 @@ The gateway and its detector are real, and so are the all-MiniLM-L6-v2 embedding
 """
 
 import argparse
+import math
 import re
 import statistics
 
 from benchmarks.harness.facts import seeded_set
-from benchmarks.harness.measuring import Rig, print_table
+from benchmarks.harness.measuring import Rig, cpu_clock, print_table
 from tests.support.gateway import Gateway, provider_config
 from tests.support.minilm import MODEL, MiniLM
 from tests.support.provider import Provider, Reply
@@ -33,16 +34,19 @@ def start(rig, chat, minilm, search):
     return rig.enter_context(Gateway(rig.folder(), config)).caller()
 
 
-def ranks(caller, texts, facts):
-    """Where each fact comes in the search for its question, from 0."""
-    admin, path = caller.gateway.admin, f"/tenants/{caller.tenant_id}/memory"
+def load(caller, texts):
+    path = f"/tenants/{caller.tenant_id}/memory/import"
     for start in range(0, len(texts), AT_ONCE):
         entries = [{**OWNER, "text": text} for text in texts[start : start + AT_ONCE]]
-        admin("POST", f"{path}/import", {"entries": entries}).raise_for_status()
-    for fact in facts:
-        found = admin("POST", f"{path}/search", {**OWNER, "query": fact.question, "limit": 5})
-        found = [hit["text"] for hit in found.raise_for_status().json()["data"]]
-        yield found.index(fact.text) if fact.text in found else 5
+        caller.gateway.admin("POST", path, {"entries": entries}).raise_for_status()
+
+
+def rank(caller, fact):
+    """Where the fact comes in the search for its question, from 0."""
+    search = {**OWNER, "query": fact.question, "limit": 50}
+    answer = caller.gateway.admin("POST", f"/tenants/{caller.tenant_id}/memory/search", search)
+    found = [hit["text"] for hit in answer.raise_for_status().json()["data"]]
+    return found.index(fact.text) if fact.text in found else math.inf
 
 
 def recall_milliseconds(caller, chat, facts):
@@ -73,16 +77,20 @@ def main():
         with Rig() as rig:
             chat = rig.enter_context(Provider())
             caller = start(rig, chat, rig.enter_context(MiniLM()), search)
-            places = list(ranks(caller, texts, facts))
+            load(caller, texts)
+            began = cpu_clock(caller.gateway.process)
+            places = [rank(caller, fact) for fact in facts]
+            cpu = 1000 * (cpu_clock(caller.gateway.process) - began) / len(facts)
             times = list(recall_milliseconds(caller, chat, facts))
             if failures := re.findall(r"memory: \w+ failed", caller.gateway.logs):
                 raise RuntimeError(failures[0])
         shares = (sum(place < best for place in places) / len(places) for best in (1, 5))
-        spread = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+        spread = min(times), statistics.median(times), statistics.quantiles(times, n=20)[-1], cpu
         rows.append(
             (SEARCHES[search], *(f"{s:.1%}" for s in shares), *(f"{t:.1f}" for t in spread))
         )
-    columns = ("Search", "First", "Top 5", "Recall: median ms", "95th percentile")
+    timings = "Recall: least ms", "Median", "95th percentile", "CPU ms, a whole search request"
+    columns = "Search", "First", "Top 5", *timings
     print_table(f"{len(facts)} facts among {len(texts):,} entries", columns, rows)
 
 

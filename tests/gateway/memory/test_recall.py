@@ -10,6 +10,7 @@ import pytest
 from tests.support.gateway import provider_config
 from tests.support.memory import PATHS, Person, embedding_calls
 from tests.support.provider import Reply, ToolCall
+from tests.support.sockets import Socket
 
 FACT = "The wine cellar is behind the pantry."
 QUESTION = "Where is the wine cellar?"
@@ -163,3 +164,15 @@ def test_switched_off_it_is_absent(caller, provider):
     assert Person(caller, provider).listed() == []
     loaded = " ".join(area.path for area in caller.gateway.tree[0].memory_maps())
     assert "numpy" not in loaded and "Stemmer" not in loaded
+
+
+def test_the_chat_socket_keeps_each_turn_once_and_recalls_other_sessions(ana):
+    ana.note(FACT)
+    ana.provider.default = Reply("Noted.")
+    with Socket(ana.caller, f"?user={ana.user}") as socket:
+        socket.ask("Good morning.")
+        socket.ask(QUESTION)
+    [session] = ana.listed("/sessions")
+    assert (session["session"], session["turn_count"]) == (socket.hello["session_id"], 4)
+    sent = [r for r in ana.provider.requests if r.path.endswith("/completions")][-1]
+    assert FACT in sent.prompt and sent.raw.count(b"Good morning.") == 1
