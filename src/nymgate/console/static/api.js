@@ -40,19 +40,22 @@ export async function call(...request) {
   return response.status === 204 ? null : response.json();
 }
 
-/** The text of a streamed chat completion, piece by piece. */
+/** The text of a streamed chat completion, in a piece for each read from the network. */
 export async function* chatText(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
   for (let read = await reader.read(); !read.done; read = await reader.read()) {
     const lines = (unfinished + read.value).split("\n");
     unfinished = lines.pop();
-    for (const line of lines.filter((line) => line.startsWith("data:"))) {
-      const data = line.slice("data:".length).trim();
-      if (data === "[DONE]") return;
-      const { error, choices } = JSON.parse(data);
-      if (error) throw new ApiError(error);
-      yield choices?.[0]?.delta?.content ?? choices?.[0]?.delta?.refusal ?? "";
+    let text = "";
+    for (const line of lines.filter((line) => /^data: ?\{/.test(line))) {
+      const { error, choices } = JSON.parse(line.slice("data:".length));
+      if (error) {
+        yield text;
+        throw new ApiError(error);
+      }
+      text += choices?.[0]?.delta?.content ?? choices?.[0]?.delta?.refusal ?? "";
     }
+    yield text;
   }
 }

@@ -1,5 +1,6 @@
 // Starts the console: the sign-in form, or the shell with the page that the address names.
 
+import { ApiError } from "./api.js";
 import { html, show } from "./dom.js";
 import audit from "./pages/audit.js";
 import events from "./pages/events.js";
@@ -36,13 +37,14 @@ async function draw() {
 }
 
 async function contentOf(page) {
-  if (page.scope === "tenant" && !session.tenant) {
+  if (page.scope === "tenant" && !session.tenant && !page.makesTenant) {
     const link = html("a", { href: "#tenants" }, "Create a tenant");
     return card({}, empty("There are no tenants", "This page is about one tenant.", link));
   }
   try {
     return await page.render();
   } catch (error) {
+    if (!(error instanceof ApiError)) reportError(error);
     return [problem(error), html("div", button("Try again", refresh))];
   }
 }

@@ -1,7 +1,7 @@
 // What surrounds every page: navigation, the heading, the choice of tenant and the theme.
 
 import { html, show } from "./dom.js";
-import { chooseTenant, refresh, session, signOut } from "./session.js";
+import { chooseTenant, loadTenants, refresh, session, signOut } from "./session.js";
 import { picker } from "./ui/forms.js";
 import { icon } from "./ui/icons.js";
 import { button } from "./ui/parts.js";
@@ -34,7 +34,9 @@ export function createShell(sections) {
   const about = html("p.quiet");
   const scope = html("div");
   const content = html("div.content");
-  const tools = html("div.row", scope, button([icon("refresh"), "Refresh"], refresh));
+  // If the gateway is away, the page says so.
+  const reload = () => loadTenants().then(refresh, refresh);
+  const tools = html("div.row", scope, button([icon("refresh"), "Refresh"], reload));
   let current = null;
 
   return {
@@ -54,8 +56,10 @@ export function createShell(sections) {
       show(about, page.about);
       keepingFocus(scope, () => show(scope, tenantPicker(page)));
       setMenu(false);
-      if (page !== current) show(content, html("p.quiet", "Loading…"));
-      current = page;
+      // No button of one tenant may be left to act on the next.
+      const view = `${name} ${session.chosen?.id}`;
+      if (view !== current) show(content, html("p.quiet", "Loading…"));
+      current = view;
       content.ariaBusy = "true";
       return page;
     },

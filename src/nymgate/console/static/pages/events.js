@@ -1,10 +1,12 @@
 // Changes of state that concern a tenant.
 
 import { html } from "../dom.js";
+import { words } from "../format.js";
 import { refresh, session, tenantName, tenantPath } from "../session.js";
 import { picker } from "../ui/forms.js";
-import { badge, card, empty, quiet, tags, time } from "../ui/parts.js";
+import { badge, card, empty, quiet, tags, time, twoLines } from "../ui/parts.js";
 import { pagedTable } from "../ui/tables.js";
+import { amount } from "./quota-form.js";
 
 // By the last part of the type.
 const TONES = {
@@ -19,7 +21,14 @@ const TONES = {
 
 let wanted = "";
 
-function details({ data }) {
+function quotaDetails({ scope, key_id: key, metric, window, used, cap, mode }) {
+  const spent = `${words(metric)}: ${amount(metric, used)} of ${amount(metric, cap)} a ${window}`;
+  const whose = [`The ${scope}'s quota`, key, mode === "observe" && "not enforced"];
+  return twoLines(spent, whose.filter(Boolean).join(", "));
+}
+
+function details({ type, data }) {
+  if (type.startsWith("quota.")) return quotaDetails(data);
   const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   const known = Object.entries(data).filter(([, value]) => value !== null);
   const pair = ([name, value]) => html("span.pair", quiet(`${name} `), text(value));

@@ -150,7 +150,12 @@ async function budgetCard() {
     ? `The first ${tenants.length} tenants. Choose another above`
     : "In UTC calendar windows";
   const action = html("a.small", { href: "#quotas" }, "Quotas");
-  return card({ title: "Spend against budget", about, action }, html("div.bars", lines));
+  return card(
+    { title: "Spend against budget", about, action },
+    lines.length
+      ? html("div.bars", lines)
+      : empty("No tenants yet", "Each tenant can have a budget of its own."),
+  );
 }
 
 async function budgetLines(tenant) {

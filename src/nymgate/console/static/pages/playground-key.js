@@ -3,11 +3,13 @@
 import { call, path } from "../api.js";
 import { html } from "../dom.js";
 import { hour, now } from "../format.js";
-import { admin, refresh, session, tenantPath } from "../session.js";
+import { admin, loadTenants, refresh, session, tenantPath } from "../session.js";
 import { form, secretField } from "../ui/forms.js";
 import { button, card, problem, toast } from "../ui/parts.js";
 
 const LIFETIME_SECONDS = 3600;
+// An instance whose root key came from the environment starts with no tenant.
+const FIRST_TENANT = "default";
 
 const slot = () => `data-key:${session.tenant.id}`;
 
@@ -21,6 +23,10 @@ function keep(made) {
 }
 
 async function mint() {
+  if (!session.tenant) {
+    await admin.post("/tenants", { name: FIRST_TENANT });
+    await loadTenants();
+  }
   const fields = { name: "console playground", expires_at: Math.round(now()) + LIFETIME_SECONDS };
   keep(await admin.post(`${tenantPath()}/keys`, fields));
 }
@@ -28,6 +34,7 @@ async function mint() {
 async function paste(values) {
   const secret = values.text("key");
   await call(secret, "GET", "/v1/meta");
+  await loadTenants();
   keep({ secret });
 }
 
@@ -35,7 +42,8 @@ export function dataKeyForm(error) {
   const minting = html(
     "p",
     "The playground calls the gateway as a client does, with a data key. This one will belong to ",
-    html("strong", session.tenant.name),
+    !session.tenant && "a new tenant named ",
+    html("strong", session.tenant?.name ?? FIRST_TENANT),
     " and expire in an hour. Its calls count against that tenant's quotas.",
   );
   const pasting = secretField("key", "Data key", {

@@ -3,6 +3,7 @@
 import { call, chatText, send } from "../api.js";
 import { html, show } from "../dom.js";
 import { duration } from "../format.js";
+import { session } from "../session.js";
 import { picker } from "../ui/forms.js";
 import { button, card, categoryCounts, code, notice, problem, quiet } from "../ui/parts.js";
 import { findings, markFindings, markPseudonyms, markValues } from "./highlight.js";
@@ -19,7 +20,7 @@ let draft = EXAMPLE;
 addEventListener("signed-out", () => (draft = EXAMPLE));
 
 async function render() {
-  const key = dataKey()?.secret;
+  const key = session.tenant && dataKey()?.secret;
   if (!key) return dataKeyForm();
   try {
     const { data } = await call(key, "GET", "/v1/models");
@@ -174,5 +175,6 @@ export default {
   title: "Playground",
   about: "Follow one prompt through the gateway. As you type, it is scanned and goes no further.",
   scope: "tenant",
+  makesTenant: true,
   render,
 };

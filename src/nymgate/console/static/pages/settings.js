@@ -3,7 +3,7 @@
 import { html } from "../dom.js";
 import { words } from "../format.js";
 import { admin, session, tenantPath } from "../session.js";
-import { badge, card, code, facts, notice, quiet } from "../ui/parts.js";
+import { badge, card, category, code, facts, notice, quiet, tags } from "../ui/parts.js";
 import { policyTags } from "./tenants.js";
 
 const LIMITS = [
@@ -30,31 +30,32 @@ const LIMITS = [
   ],
 ];
 
-/** Nested settings as `[dotted.name, value]`, without the ones that are unset. */
+/** Nested settings as `[names, value]`, without the ones that are unset. */
 function flattened(node, names = []) {
-  if (node?.constructor !== Object) return node === null ? [] : [[names.join("."), node]];
+  if (node?.constructor !== Object) return node === null ? [] : [[names, node]];
   return Object.entries(node).flatMap(([name, value]) => flattened(value, [...names, name]));
 }
 
-function section([name, node]) {
-  const pairs = flattened(node).map(([setting, value]) => [
-    setting || name,
+/** One fold for each table of the configuration file that holds something. */
+function sections(settings) {
+  const tables = Map.groupBy(flattened(settings), ([names]) =>
+    names.length > 1 ? names[0] : "general",
+  );
+  const pair = ([names, value]) => [
+    names.slice(1).join(".") || names[0],
     code(JSON.stringify(value)),
-  ]);
-  return html(
-    "details",
-    html("summary", name),
-    pairs.length ? facts(pairs) : quiet("Nothing is set."),
+  ];
+  return [...tables].map(([name, entries]) =>
+    html("details", html("summary", name), facts(entries.map(pair))),
   );
 }
 
 function instanceFacts({ redaction, providers, routing }) {
+  // The API leaves out the redaction settings that are at their defaults.
+  const { profile = "standard" } = redaction;
   const trusted = Object.keys(providers).filter((name) => providers[name].trusted);
   return [
-    [
-      "Redaction profile",
-      badge(words(redaction.profile), redaction.profile === "off" ? "bad" : "good"),
-    ],
+    ["Redaction profile", badge(words(profile), profile === "off" ? "bad" : "good")],
     ["If the detector fails", "The call is refused, and nothing is sent"],
     ["Media", redaction.allow_media ? badge("Passes unread", "warn") : "Not sent"],
     ["Trusted providers", trusted.join(", ") || "None"],
@@ -63,7 +64,9 @@ function instanceFacts({ redaction, providers, routing }) {
 }
 
 async function render() {
-  const { version, configuration_id: id, settings } = await admin.get("/meta");
+  const meta = await admin.get("/meta");
+  const { version, configuration_id: id, settings } = meta;
+  const categories = meta.redaction_categories.map((name) => category(name, name));
   const particulars = settings
     ? instanceFacts(settings)
     : [["Tenant's policy", policyTags(await admin.get(tenantPath()))]];
@@ -75,7 +78,12 @@ async function render() {
       "div.grid",
       card(
         { title: "This gateway" },
-        facts([["Version", version], ["Configuration id", code(id)], ...particulars]),
+        facts([
+          ["Version", version],
+          ["Configuration id", code(id)],
+          ["Masked for every tenant", categories.length ? tags(categories) : "No category"],
+          ...particulars,
+        ]),
       ),
       card({ title: "The limits of redaction" }, html("ul.limits", limits)),
     ),
@@ -85,7 +93,7 @@ async function render() {
         about: "Provider keys, connection strings and protected terms are never shown",
       },
       session.root
-        ? html("div.sections", Object.entries(settings).map(section))
+        ? html("div.sections", sections(settings))
         : notice("Only root may read the configuration."),
     ),
   ];

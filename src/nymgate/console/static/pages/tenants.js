@@ -99,7 +99,7 @@ function openKeys(tenant) {
 export function policyTags(tenant) {
   const { profile, allow_media: allowMedia } = tenant.redaction;
   return tags([
-    badge(profile ? `${words(profile)} redaction` : "Instance's redaction"),
+    badge(profile ? `${words(profile)} redaction` : "Default redaction"),
     tenant.privacy_mode && badge("Privacy mode"),
     isOn(tenant.cache) && badge("Cache"),
     Object.keys(tenant.limits).length > 0 && badge("Rate limits"),

@@ -8,7 +8,6 @@ const PAGE_SIZE = 25;
 
 /** A column is `[heading, cellOf, kind]`, whose kind may be "number" or "actions". */
 export function table(columns, rows) {
-  const shown = columns.filter(Boolean);
   const heading = ([label, , kind]) =>
     html("th", { scope: "col", class: kind }, html("span", label));
   const cell = (row, [label, cellOf, kind]) =>
@@ -17,13 +16,13 @@ export function table(columns, rows) {
     "div.table",
     html(
       "table",
-      html("thead", html("tr", shown.map(heading))),
+      html("thead", html("tr", columns.map(heading))),
       html(
         "tbody",
         rows.map((row) =>
           html(
             "tr",
-            shown.map((column) => cell(row, column)),
+            columns.map((column) => cell(row, column)),
           ),
         ),
       ),
