@@ -35,7 +35,7 @@ class Observe:
 
         began = time.perf_counter()
         route, resource = match_route(scope["method"], scope["path"])
-        call = Call(new_request_id(), dict(scope["headers"]), route, resource)
+        call = Call(new_request_id(), _headers(scope["headers"]), route, resource)
         scope[SCOPE_KEY] = call
 
         silent = True
@@ -95,6 +95,17 @@ class Observe:
 
     def _series_for(self, route: str, status: int) -> tuple[Counter, Histogram]:
         return self.metrics.requests.labels(route, status), self.metrics.duration.labels(route)
+
+
+def _headers(lines: list[tuple[bytes, bytes]]) -> dict[bytes, bytes]:
+    headers = dict(lines)
+    if len(headers) < len(lines):
+        # A list, such as `anthropic-beta`, may come as a line for each item.
+        values: dict[bytes, dict[bytes, None]] = {}
+        for name, value in lines:
+            values.setdefault(name, {})[value] = None
+        return {name: b",".join(distinct) for name, distinct in values.items()}
+    return headers
 
 
 def _label(call: Call) -> None:

@@ -163,3 +163,11 @@ def test_a_text_file_in_a_data_url_is_decoded_and_masked(caller, provider):
 
     sent = provider.last.json["messages"][0]["content"][0]["file"]["file_data"]
     assert base64.b64decode(sent.partition(",")[2]).startswith(b"Write to EMAIL_")
+
+
+def test_a_list_header_sent_as_several_lines_is_forwarded_whole(caller, provider):
+    lines = [("x-api-key", caller.key), ("anthropic-beta", "one"), ("anthropic-beta", "two")]
+
+    caller.gateway.http.post(MESSAGES, json=body_for(MESSAGES, "Hi"), headers=lines)
+
+    assert provider.last.headers["anthropic-beta"] == "one,two"
