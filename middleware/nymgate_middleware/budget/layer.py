@@ -6,7 +6,7 @@ from typing import Protocol
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nymgate_middleware.budget.caps import COST, NOTHING, STATES, Amounts, Cap, Ceiling
-from nymgate_middleware.budget.demand import Demand, Sample
+from nymgate_middleware.budget.demand import Demand
 from nymgate_middleware.budget.ledger import (
     Account,
     Balance,
@@ -17,10 +17,10 @@ from nymgate_middleware.budget.ledger import (
     minus,
 )
 from nymgate_middleware.budget.plan import fits, free_under, in_the_way, plan_limited, plan_open
+from nymgate_middleware.budget.prompt import Sample
 from nymgate_middleware.budget.refusals import over_cap, unpriced
 from nymgate_middleware.call import Call
 from nymgate_middleware.errors import GatewayError
-from nymgate_middleware.meter.estimate import BYTES_PER_TOKEN
 from nymgate_middleware.meter.output import is_billed, limit_fields, limit_output
 from nymgate_middleware.meter.tab import Tab, tab_of
 from nymgate_middleware.metrics import Metrics
@@ -125,7 +125,7 @@ class _Reservation:
         if not fits(needs, free):
             raise self._refusal(needs, balances)
 
-        prompt = demand.size // BYTES_PER_TOKEN + (tab.context or 0)
+        prompt = demand.likely_prompt()
         output = imposed or (fallback if demand.limit is None else demand.limit)
         _, tokens, cost = demand.amounts(prompt, output, dearest=False)
         priced = tab.call.candidates[0].price or not tokens
@@ -150,10 +150,11 @@ class _Reservation:
 
     async def _settle(self) -> None:
         row, budgets = self._tab.row, self._budgets
-        if row.prompt_tokens and not (row.estimated or row.attempts) and self._demand.is_plain:
+        counted = row.prompt_tokens and not (row.estimated or row.attempts)
+        if counted and (sample := self._demand.sample(row.prompt_tokens)):
             if len(budgets.samples) >= _SAMPLES_KEPT:
                 budgets.samples.clear()
-            budgets.samples[row.key_id, row.model] = self._demand.size, row.prompt_tokens
+            budgets.samples[row.key_id, row.model] = sample
         first, *others = self._holds
         try:
             balances = await budgets.ledger.settle(first, amounts_of(row))
@@ -179,7 +180,7 @@ class _Reservation:
         position, cap, closed = in_the_way(needs, self._ceilings, balances)
         ceiling, spent = self._ceilings[position], balances[position].spent[cap.metric]
         # One outsized request against a cap that is far off says nothing of the cap.
-        if closed and spent >= cap.soft:
+        if closed and spent >= min(cap.soft, needs[cap.metric]):
             self._budgets.alerts.reached(self._accounts[position], ceiling, cap, 2, spent)
         return over_cap(ceiling, cap, spent, needs[cap.metric], self._tab.row.at // 1000, closed)
 

@@ -11,6 +11,8 @@ from nymgate_middleware.budget.ledger import Balance
 _SHARE = 4
 # Near the end of a budget, a share would be too short to be an answer.
 _USEFUL_TOKENS = 64
+# With room for this many like it, a call is far from its cap, and a rough bound will do.
+_FAR = 8
 _UNCAPPED = 2**62
 
 # What to hold, what must be free, and the limit to impose.
@@ -36,14 +38,11 @@ def fits(amounts: Amounts, free: Sequence[int]) -> bool:
 
 
 def plan_limited(demand: Demand, limit: int, free: Sequence[int]) -> Plan:
-    """The worst case is always held. The last call under a cap needs only its likely cost free.
-
-    The bound on a prompt is several times its real size, and would strand the end of every budget.
-    """
-    worst = demand.amounts(demand.prompt, limit)
-    if fits(worst, free):
-        return worst, worst, None
-    return worst, demand.amounts(demand.likely_prompt(), limit, dearest=False), None
+    rough = requests, tokens, cost = demand.amounts(demand.prompt, limit)
+    if fits(ample := (requests, tokens * _FAR, cost * _FAR), free):
+        return rough, ample, None
+    worst = demand.amounts(demand.close_prompt(), limit)
+    return worst, worst, None
 
 
 def plan_open(demand: Demand, free: Sequence[int], shortest: int, fallback: int) -> Plan:
@@ -55,21 +54,15 @@ def plan_open(demand: Demand, free: Sequence[int], shortest: int, fallback: int)
     if fits(ample := demand.amounts(demand.prompt, largest * _SHARE), free):
         return demand.amounts(demand.prompt, largest), ample, largest
 
-    def affordable(prompt: int, most: int, *, dearest: bool) -> int:
-        def too_dear(output: int) -> bool:
-            return not fits(demand.amounts(prompt, output, dearest=dearest), free)
-
-        return bisect.bisect_left(range(1, most + 1), True, key=too_dear)
-
-    safe = affordable(demand.prompt, largest * _SHARE, dearest=True)
-    if safe >= _USEFUL_TOKENS:
-        limit = min(max(safe // _SHARE, _USEFUL_TOKENS), largest)
-        needs = demand.amounts(demand.prompt, min(limit * 2, safe))
-    else:
-        prompt = demand.likely_prompt()
-        limit = max(affordable(prompt, min(_USEFUL_TOKENS, largest), dearest=False), shortest)
-        needs = demand.amounts(prompt, limit, dearest=False)
-    return demand.amounts(demand.prompt, limit), needs, limit
+    prompt = demand.close_prompt()
+    affordable = bisect.bisect_left(
+        range(1, largest * _SHARE + 1),
+        True,
+        key=lambda output: not fits(demand.amounts(prompt, output), free),
+    )
+    limit = min(max(affordable // _SHARE, min(affordable, _USEFUL_TOKENS), shortest), largest)
+    needs = demand.amounts(prompt, max(limit, min(limit * 2, affordable)))
+    return demand.amounts(prompt, limit), needs, limit
 
 
 def in_the_way(

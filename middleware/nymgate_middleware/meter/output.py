@@ -30,8 +30,11 @@ def output_limit(call: Call) -> int | None:
         return 0
     limit = 0
     for name in limit_fields(call):
-        if name in call.body:
-            limit = max(limit, count(call.body, name))
+        if call.body.get(name) is not None:
+            # Where two fields disagree, the provider may follow either.
+            if not (given := count(call.body, name)):
+                return None
+            limit = max(limit, given)
     return limit or None
 
 

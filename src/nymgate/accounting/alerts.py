@@ -49,8 +49,8 @@ class QuotaAlerts:
             "used": shown(cap.metric, spent),
             "mode": "enforce" if ceiling.enforced else "observe",
         }
-        # One call may pass the threshold and reach the cap.
-        for passed in range(1, level + 1):
+        # One call may pass the threshold and reach the cap. A refusal may come before either.
+        for passed in range(1 if spent >= cap.soft else level, level + 1):
             if (mark := (account, cap, passed)) not in self._seen:
                 self._seen[mark], self._waiting[mark] = True, data
         self._send_soon()

@@ -61,15 +61,17 @@ def test_an_imposed_limit_is_affordable_and_leaves_room():
     for _ in range(2000):
         call, demand = any_demand(chance)
         free = [1, 10 ** chance.randint(2, 7), 10 ** chance.randint(5, 11)]
-        _, needs, limit = plan_open(demand, free, 16, 4096)
+        held, needs, limit = plan_open(demand, free, 16, 4096)
+        prompt = demand.close_prompt()
+        assert fits(held, needs)
         if not fits(needs, free):
-            assert not fits(demand.amounts(demand.prompt, 64), free)
+            assert not fits(demand.amounts(prompt, 16), free)
         elif limit is None:
             assert fits(demand.amounts(demand.prompt, 4 * demand.longest_output()), free)
         else:
             assert 16 <= limit <= min(c.max_output or 4096 for c in call.candidates)
-            assert limit <= 64 or fits(demand.amounts(demand.prompt, 4 * limit), free)
-            assert fits(demand.amounts(demand.likely_prompt(), limit, dearest=False), free)
+            assert limit <= 64 or fits(demand.amounts(prompt, 4 * limit), free)
+            assert fits(demand.amounts(prompt, limit), held)
 
 
 @pytest.mark.parametrize("cents", [1, 7, 29, 57, 1999, 99_999_999])
