@@ -102,12 +102,18 @@ async def _replay(call: Call, answer: Answer, send: Send) -> None:
     call.candidate = next(each for each in call.candidates if each.name == answer.served_by)
     call.credential = answer.credential
     call.response_headers.update(answer.headers)
-    if answer.streamed:
-        call.answering = True
-        await send(stream_start())
-        await send(stream_body(EventParser().feed(answer.body), more=False))
-    else:
-        await send_whole(send, 200, answer.body)
+    try:
+        if answer.streamed:
+            call.answering = True
+            await send(stream_start())
+            await send(stream_body(EventParser().feed(answer.body), more=False))
+        else:
+            await send_whole(send, 200, answer.body)
+    except GatewayError:
+        # A cap on requests refuses a hit too, and then nobody has served the call.
+        for name in (_HEADER, *answer.headers):
+            del call.response_headers[name]
+        raise
 
 
 class _Recorder(Tap):

@@ -118,7 +118,9 @@ class _Reading:
         if call.cache_hit:
             tab.served = row.cache_hit = not failed
         elif call.candidate:
-            tab.served = call.answering or not failed
+            tab.served = call.answering or not (
+                failed or (call.attempts and tab.between_attempts())
+            )
             if not tab.served:
                 tab.charge_failures()
             elif is_billed(call):
@@ -139,7 +141,7 @@ class _Reading:
             if settle:
                 await settle()
         finally:
-            if settle or call.candidate or tab.served:
+            if settle or tab.served or call.attempts:
                 self._books.record(row)
         if self._watch.response_id and not call.cache_hit:
             await self._remember(self._watch.response_id)

@@ -42,8 +42,8 @@ class Tab:
         total.cached += usage.cached
         total.cache_write += usage.cache_write
         total.reasoning += usage.reasoning
-        cost = None if price is None else (row.nanodollars or 0) + price.nanodollars(usage)
-        bill(row, total, cost)
+        before = row.nanodollars or 0
+        bill(row, total, before + price.nanodollars(usage) if price else before or None)
         row.estimated = row.estimated or estimated
 
     def charge_failures(self) -> None:
@@ -62,6 +62,12 @@ class Tab:
                 call.usage = None
             elif attempt.failure in _BILLED_FAILURES:
                 self.charge(price, Usage(self.estimated_prompt()), estimated=True)
+
+    def between_attempts(self) -> bool:
+        """Whether the last attempt to be sent has failed."""
+        call = self.call
+        last = call.candidate and (call.candidate.provider, call.candidate.model)
+        return any((a.provider, a.model) == last for a in call.attempts[self._attempts_seen :])
 
     async def before_attempt(self) -> None:
         self.charge_failures()

@@ -159,7 +159,7 @@ def test_a_billed_attempt_is_charged_and_must_fit_beside_the_next(caller, provid
     assert caller.chat("Hi", model="answer", stream=True, max_tokens=5).is_success
     assert usage(caller)["total_tokens"] == 400 + CALL_TOKENS
 
-    set_cap(caller, tokens=900)
+    set_cap(caller, tokens=800 + 2 * CALL_TOKENS - 1)
     provider.reset()
     provider.script(billed_failure())
     assert code(caller.chat("Hi", model="answer", stream=True, max_tokens=5)) == "quota_exceeded"
@@ -218,8 +218,10 @@ def test_a_cache_hit_is_a_request_that_costs_nothing(caller, provider):
     set_cap(caller, requests=3, tokens=CALL_TOKENS)
     options = {"headers": {"x-nymgate-cache": "prefer"}, "temperature": 0, "max_tokens": 5}
     assert [code(caller.chat("Hi", **options)) for _ in range(4)] == ["ok"] * 3 + ["quota_exceeded"]
+    assert not {"x-nymgate-cache", "x-nymgate-served-by"} & {*caller.chat("Hi", **options).headers}
     totals = usage(caller)
     assert (totals["requests"], totals["cache_hits"], totals["cost_usd"]) == (3, 2, CALL_USD)
+    assert len(rows(caller)) == 3
 
 
 def test_an_answer_under_an_imposed_limit_is_not_cached(caller, provider):
