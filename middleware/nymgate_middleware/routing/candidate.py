@@ -10,6 +10,9 @@ from nymgate_middleware.wire.api import Usage
 
 Capability = Literal["chat", "embeddings", "tools", "vision", "reasoning", "structured_output"]
 
+# Stands in metrics for every provider that belongs to one tenant.
+TENANTS_OWN = "(tenant)"
+
 _Dollars = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 
 
@@ -90,7 +93,7 @@ class Candidate:
     @property
     def label(self) -> str:
         """Its provider in metrics, where the configuration bounds the values."""
-        return "(tenant)" if self.owner else self.provider
+        return TENANTS_OWN if self.owner else self.provider
 
     @property
     def private(self) -> bool:

@@ -19,6 +19,9 @@ from nymgate_middleware.meter.users import EndUsers
 TURN_SECONDS = 0.25
 _BUSY_ROWS = 100
 _TURNS_WHEN_BUSY = 4
+# A write updates each active key's totals, at the cost of some ten rows. This many dilute that.
+_ROWS_A_KEY = 50
+_MOST_TURNS = 20
 
 
 @dataclass
@@ -33,21 +36,26 @@ class Books:
     counters: Counters = field(init=False)
     _writing: asyncio.Lock = field(default_factory=asyncio.Lock)
     _recorded: int = 0
+    _keys: set[str] = field(default_factory=set)
     _turns: int = 0
 
     def record(self, row: Row) -> None:
         self.journal.append(row)
         self.tallies.add(row)
         self._recorded += 1
+        self._keys.add(row.key_id)
 
     def correct(self, row: Row) -> None:
         self.journal.append(row)
 
     async def flush_if_due(self) -> None:
-        """A busy worker writes less often, as each write updates every active tenant's totals."""
+        """A busy worker writes less often, and the less the more callers it has."""
         self._turns += 1
-        if self._recorded < _BUSY_ROWS or self._turns >= _TURNS_WHEN_BUSY:
+        diluted = self._recorded >= _ROWS_A_KEY * len(self._keys)
+        turns = _TURNS_WHEN_BUSY if diluted else _MOST_TURNS
+        if self._recorded < _BUSY_ROWS or self._turns >= turns:
             self._turns = self._recorded = 0
+            self._keys.clear()
             await self.flush()
 
     async def flush(self) -> None:

@@ -9,6 +9,7 @@ import fcntl
 import itertools
 import os
 import secrets
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -18,6 +19,7 @@ import structlog
 from nymgate_middleware.meter.row import Row
 
 _BATCH = 2000
+_SORTED_LINES = 24_000
 # Marks a row that counts only if no other follows for its call.
 _PRESUMED = b"?"
 
@@ -124,20 +126,30 @@ def _open(path: Path) -> int:
 
 def _rows(path: Path, presumed: dict[str, Row] | None = None) -> Iterator[Row]:
     """The rows of a segment. `presumed` collects those that no row has followed yet."""
-    with path.open("rb") as lines:
-        for line in lines:
-            try:
-                if not line.startswith(_PRESUMED):
-                    row = _decode(line)
-                    if presumed:
-                        presumed.pop(row.id, None)
-                    yield row
-                elif presumed is not None:
-                    row = _decode(line[1:])
-                    presumed[row.id] = row
-            except (msgspec.DecodeError, UnicodeDecodeError):
-                # Empty, or torn by a crash before its answer could leave.
-                continue
+    for line in _by_tenant(path, with_presumed=presumed is not None):
+        try:
+            row = _decode(line.removeprefix(_PRESUMED))
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            # Empty, or torn by a crash before its answer could leave.
+            continue
+        if presumed is not None and line.startswith(_PRESUMED):
+            presumed[row.id] = row
+            continue
+        if presumed:
+            presumed.pop(row.id, None)
+        yield row
+
+
+def _by_tenant(path: Path, *, with_presumed: bool) -> Iterator[bytes]:
+    """So that a batch updates the totals of few tenants. One call's lines keep their order."""
+    with path.open("rb") as file:
+        wanted = (line for line in file if with_presumed or not line.startswith(_PRESUMED))
+        while lines := list(itertools.islice(wanted, _SORTED_LINES)):
+            tenants: defaultdict[bytes, list[bytes]] = defaultdict(list)
+            for line in lines:
+                # A row begins with its time, its id and its tenant.
+                tenants[b"".join(line.split(b",", 3)[2:3])].append(line)
+            yield from itertools.chain.from_iterable(tenants.values())
 
 
 async def _store_all(store: Store, rows: Iterable[Row]) -> None:

@@ -18,6 +18,7 @@ from nymgate.accounting.tallies import Tallies
 from nymgate.background import repeating
 from nymgate.config.errors import ConfigError
 from nymgate.config.settings import Settings
+from nymgate.providers.registry import ECHO
 from nymgate.storage.database import Database
 from nymgate_middleware.budget.layer import Budgets
 from nymgate_middleware.budget.windows import DAY, HOUR
@@ -71,7 +72,8 @@ async def accounting(
     keyring, budgets = database.keyring, settings.budgets
     journal = _open_journal(settings.data_dir)
     users, stored = EndUsers(keyring), StoredResponses(records, keyring)
-    books = Books(database, journal, Tallies(metrics), users, stored, budgets.output_tokens)
+    tallies = Tallies(metrics, {ECHO, *settings.providers})
+    books = Books(database, journal, tallies, users, stored, budgets.output_tokens)
     alerts = QuotaAlerts(database, events, metrics)
     gates = _connect_counters(books, redis, budgets.lease_seconds)
 

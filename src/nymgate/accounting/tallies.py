@@ -1,45 +1,60 @@
 """Tokens and cost as Prometheus counters."""
 
+import asyncio
+from collections import defaultdict
+from collections.abc import Container
+from operator import attrgetter
+
 from prometheus_client import Counter
 
 from nymgate_middleware.budget.caps import NANO
 from nymgate_middleware.meter.row import Row
 from nymgate_middleware.metrics import Metrics
+from nymgate_middleware.routing.candidate import TENANTS_OWN
 
 _TOKEN_KINDS = ("prompt", "completion", "cached", "cache_write", "reasoning")
+_tokens_of = attrgetter(*(f"{kind}_tokens" for kind in _TOKEN_KINDS))
 # A caller can name any model, so later ones share a label.
 _MODELS_LABELLED = 200
 
 
 class Tallies:
-    def __init__(self, metrics: Metrics) -> None:
+    def __init__(self, metrics: Metrics, providers: Container[str]) -> None:
+        """Every tenant's admin key reads the metrics, so only these providers are named."""
+        self._providers = providers
         labels = ("provider", "model")
         self._tokens = metrics.counter("tokens", "Tokens billed.", *labels, "kind")
         self._cost = metrics.counter("cost_usd", "What calls cost, in US dollars.", *labels)
         self._estimates = metrics.counter("usage_estimates", "Calls charged an estimate.").inc
         self._series: dict[tuple[str, str], list[Counter]] = {}
+        self._waiting: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
 
     def add(self, row: Row) -> None:
-        if not row.prompt_tokens:
-            return
-        series = self._series.get((row.provider, row.model)) or self._new(row.provider, row.model)
-        prompt, completion, cached, written, reasoning, cost = series
-        prompt.inc(row.prompt_tokens)
-        completion.inc(row.completion_tokens)
-        if row.cached_tokens:
-            cached.inc(row.cached_tokens)
-        if row.cache_write_tokens:
-            written.inc(row.cache_write_tokens)
-        if row.reasoning_tokens:
-            reasoning.inc(row.reasoning_tokens)
-        if row.nanodollars:
-            cost.inc(row.nanodollars / NANO)
-        if row.estimated:
-            self._estimates()
+        """The calls that end in one turn of the event loop are counted together, at its end."""
+        if row.prompt_tokens:
+            if not self._waiting:
+                asyncio.get_running_loop().call_soon(self._count)
+            self._waiting[row.provider, row.model].append(row)
+
+    def _count(self) -> None:
+        while self._waiting:
+            model, rows = self._waiting.popitem()
+            tokens = map(sum, zip(*map(_tokens_of, rows), strict=True))
+            cost = sum(row.nanodollars or 0 for row in rows) / NANO
+            series = self._series.get(model) or self._new(*model)
+            for counter, amount in zip(series, (*tokens, cost), strict=True):
+                if amount:
+                    counter.inc(amount)
+            if estimates := sum(row.estimated for row in rows):
+                self._estimates(estimates)
 
     def _new(self, provider: str, model: str) -> list[Counter]:
-        if len(self._series) >= _MODELS_LABELLED:
+        if provider not in self._providers:
+            provider = model = TENANTS_OWN
+        elif len(self._series) >= _MODELS_LABELLED:
             provider = model = "other"
+        if known := self._series.get((provider, model)):
+            return known
         series = [self._tokens.labels(provider, model, kind) for kind in _TOKEN_KINDS]
         return self._series.setdefault(
             (provider, model), [*series, self._cost.labels(provider, model)]

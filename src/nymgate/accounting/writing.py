@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -23,6 +24,8 @@ _SPENT = ("requests", "prompt_tokens", "completion_tokens", "nanodollars")
 _ADD = f"ON CONFLICT ({', '.join(ACCOUNT)}) DO UPDATE SET " + ", ".join(
     f"{name} = {totals.name}.{name} + excluded.{name}" for name in MEASURES
 )
+
+_time = attrgetter("at")
 
 
 async def write(database: Database, rows: list[Row]) -> dict[Account, Total]:
@@ -83,7 +86,7 @@ def _merge(db: sa.Connection, rows: list[Row]) -> dict[Account, Total]:
 
 
 def _add(db: sa.Connection, rows: list[Row], replaced: list[Row]) -> dict[Account, Total]:
-    _insert(db, usage, [msgspec.structs.astuple(row) for row in rows])
+    _insert(db, usage, [msgspec.structs.astuple(row) for row in sorted(rows, key=_time)])
     changes, refunds = roll_up(rows), {}
     if replaced:
         ids = {row.id for row in replaced}

@@ -5,6 +5,7 @@ import calendar
 import contextlib
 import random
 
+import msgspec
 import pytest
 
 from nymgate.accounting import writing
@@ -118,3 +119,16 @@ def test_windows_are_utc_calendar_days_and_months():
     assert (start_of("month", march - 1), end_of("month", march - 1)) == (february, march)
     assert (start_of("day", march - 1), end_of("day", march - 1)) == (LEAP_DAY, march)
     assert start_of("month", march) == start_of("day", march) == march
+
+
+def test_a_batch_holds_few_tenants_however_their_calls_were_mixed(tmp_path):
+    journal, tenants = Journal(tmp_path), []
+    for number in range(10_000):
+        journal.append(msgspec.structs.replace(row(f"req_{number}"), tenant_id=f"t{number % 500}"))
+
+    async def store(rows):
+        tenants.append(len({each.tenant_id for each in rows}))
+
+    asyncio.run(journal.drain(store))
+    journal.close()
+    assert tenants == [100] * 5

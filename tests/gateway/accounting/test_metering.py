@@ -1,10 +1,12 @@
 import json
 
+import httpx
 import pytest
 
-from tests.support.accounts import CALL_USD, chat_body, rows, usage
+from tests.support.accounts import CALL_USD, chat_body, own, rows, usage
 from tests.support.conversation import APIS
 from tests.support.exchange import frame
+from tests.support.gateway import provider_config
 from tests.support.process import eventually
 from tests.support.provider import Reply
 
@@ -150,3 +152,23 @@ def test_metrics_count_tokens_and_cost(caller):
     metrics = caller.gateway.metrics()
     assert 'nymgate_tokens_total{kind="prompt",model="test-model",provider="openai"}' in metrics
     assert 'nymgate_cost_usd_total{model="test-model",provider="openai"}' in metrics
+
+
+def test_a_caller_who_leaves_between_attempts_pays_for_no_answer(start_gateway, provider):
+    caller = start_gateway({"routing": {"backoff": 5}}).caller()
+    caller.chat("Hi").raise_for_status()
+    provider.script(Reply(status=500))
+    with pytest.raises(httpx.TimeoutException):
+        caller.post("/v1/chat/completions", chat_body(), timeout=1)
+    eventually(lambda: len(rows(caller)) == 2)
+    left = rows(caller)[0]
+    assert (left["status"], left["requests"], left["prompt_tokens"]) == (499, 0, 0)
+
+
+def test_the_metrics_do_not_name_a_tenants_own_provider(caller, provider):
+    fields = {"name": "acme-private", **provider_config(provider)}
+    own(caller, "POST", "/providers", fields).raise_for_status()
+    caller.chat("Hi", model="acme-private/test-model").raise_for_status()
+    metrics = caller.gateway.metrics()
+    assert "acme-private" not in metrics
+    assert 'nymgate_tokens_total{kind="prompt",model="(tenant)",provider="(tenant)"} 10' in metrics
