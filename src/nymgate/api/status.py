@@ -31,11 +31,15 @@ async def meta(request: Request) -> Response:
     services, identity = services_of(request), identity_of(request)
     settings, names = services.settings, await services.router.names(identity.tenant)
     redacted = services.redactor.begin(identity) is not None
+    channels = services.channels.hosted.values()
     features = {
         "redaction": redacted,
         "privacy_mode": names.plan.privacy_mode,
         "embeddings": "embeddings" in names.tiers,
         "reflection": settings.reflection.enabled,
+        "memory": settings.memory.enabled,
+        "plugins": bool(settings.plugins),
+        "channels": any(hosted.identity.tenant == identity.tenant for hosted in channels),
     }
     return json_response(
         {

@@ -188,6 +188,8 @@ def test_an_instance_in_privacy_mode_asks_a_hosted_provider_nothing(start_gatewa
     meta = gateway.caller().get("/v1/meta").json()
 
     assert meta["features"]["privacy_mode"]
+    assert [meta["features"][name] for name in ("memory", "plugins", "channels")] == [False] * 3
+    assert meta["limits"] == {"tenant": {}, "key": {}}
     assert meta["configuration_id"] in gateway.cli("check").stdout
     assert gateway.caller().chat("Hi").status_code == 403
     assert not provider.requests
