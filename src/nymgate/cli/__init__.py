@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -26,9 +27,9 @@ app = typer.Typer(
     # They would print local variables, and so prompts and keys.
     pretty_exceptions_enable=False,
 )
-for command in (serve, check, verify, preview, usage, reindex, compare):
-    app.command()(command)
-for command in (sidecar, scrub, backup, restore):
+_COMMANDS: list[Callable[..., None]] = [serve, check, verify, preview, usage, reindex, compare]
+_COMMANDS += [sidecar, scrub, backup, restore]
+for command in _COMMANDS:
     app.command()(command)
 app.command("eval")(evaluate)
 app.add_typer(keys.app, name="keys")

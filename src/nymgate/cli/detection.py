@@ -46,6 +46,7 @@ def load_detector(spacy_pipelines: Sequence[str], recognizers: Sequence[str]) ->
 def load_detection(config: Path | None, profile: Profile | None) -> Detection:
     from nymgate.config.load import load_settings
     from nymgate.config.policy import load_policy
+    from nymgate_middleware.redaction.encoded import without_files
     from nymgate_middleware.redaction.finding import Finding
     from nymgate_middleware.redaction.sweep import Source, Sweep
     from nymgate_sidecar.spans import Span
@@ -66,7 +67,7 @@ def load_detection(config: Path | None, profile: Profile | None) -> Detection:
         return [Span(found.start, found.end, found.category) for found in swept]
 
     def detect(texts: list[str]) -> list[list[Span]]:
-        detected = detector.detect(map(policy.readable, texts), policy.categories)
+        detected = detector.detect(map(without_files, texts), policy.categories)
         return list(map(amended, texts, detected))
 
     own_categories = {*settings.deny, *settings.deny_files, *settings.patterns}
