@@ -51,6 +51,7 @@ def test_a_key_is_shown_once_and_revoked_only_when_confirmed(managing, gateway):
     secret = managing.dialog.locator(".secret").inner_text()
     managing.save("Done")
     assert secret not in managing.page.content()
+    expect(managing.page.locator("main :focus")).to_have_count(1)
 
     def models():
         return gateway.http.get("/v1/models", headers=bearer(secret))

@@ -37,9 +37,9 @@ async function render() {
   const charts = [...usageCards(series.data), latencyCard(rows.data, basis)];
   return [
     html("div.row.spread", html("p.row", "Gateway", state(health.status)), period),
-    tiles(series.data, masked, basis),
+    rows.data.length ? tiles(series.data, masked, basis) : noTraffic(),
     html("div.grid.thirds", redactionCard(masked, basis), budget, healthCard(health)),
-    rows.data.length ? html("div.grid", charts) : noTraffic(),
+    rows.data.length > 0 && html("div.grid", charts),
   ];
 }
 

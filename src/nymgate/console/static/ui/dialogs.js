@@ -7,7 +7,13 @@ import { button, notice, toast } from "./parts.js";
 
 function openDialog(title, contentOf, kind) {
   const id = uniqueId();
-  const onclose = () => dialog.remove();
+  const opener = document.activeElement;
+  function onclose() {
+    dialog.remove();
+    // The browser gives the focus back to the opener, unless the page was drawn again meanwhile.
+    if (!opener.isConnected && document.activeElement === document.body)
+      document.querySelector("h1").focus();
+  }
   const dialog = html("dialog", { class: kind, "aria-labelledby": id, onclose });
   document.body.append(
     show(
