@@ -13,6 +13,8 @@ _SHARE = 4
 _USEFUL_TOKENS = 64
 # With room for this many like it, a call is far from its cap, and a rough bound will do.
 _FAR = 8
+# Held beside a close bound, so that a preamble yet unseen is not overspent by a whole burst.
+_PREAMBLE_TOKENS = 1024
 _UNCAPPED = 2**62
 
 # What to hold, what must be free, and the limit to impose.
@@ -41,8 +43,8 @@ def plan_limited(demand: Demand, limit: int, free: Sequence[int]) -> Plan:
     rough = requests, tokens, cost = demand.amounts(demand.prompt, limit)
     if fits(ample := (requests, tokens * _FAR, cost * _FAR), free):
         return rough, ample, None
-    worst = demand.amounts(demand.close_prompt(), limit)
-    return worst, worst, None
+    prompt = demand.close_prompt()
+    return _held(demand, prompt, limit), demand.amounts(prompt, limit), None
 
 
 def plan_open(demand: Demand, free: Sequence[int], shortest: int, fallback: int) -> Plan:
@@ -62,7 +64,11 @@ def plan_open(demand: Demand, free: Sequence[int], shortest: int, fallback: int)
     )
     limit = min(max(affordable // _SHARE, min(affordable, _USEFUL_TOKENS), shortest), largest)
     needs = demand.amounts(prompt, max(limit, min(limit * 2, affordable)))
-    return demand.amounts(prompt, limit), needs, limit
+    return _held(demand, prompt, limit), needs, limit
+
+
+def _held(demand: Demand, prompt: int, limit: int) -> Amounts:
+    return demand.amounts(min(prompt + _PREAMBLE_TOKENS, demand.prompt), limit)
 
 
 def in_the_way(

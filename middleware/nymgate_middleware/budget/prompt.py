@@ -50,8 +50,5 @@ def heaviest(parts: Parts) -> Parts:
 
 def most_tokens(parts: Parts, sample: Sample | None, *, same_tokeniser: bool) -> int:
     """Exact for a repeat of the sample. Text that is new counts a token a byte."""
-    tokens, known = (sample[1], sample[2] or Counter()) if sample else (0, Counter[int]())
-    with_preamble = parts.total() + max(0, tokens - known.total())
-    if not same_tokeniser:
-        return with_preamble
-    return min(with_preamble, tokens + (parts - known).total())
+    _, tokens, known = sample or (0, 0, None)
+    return tokens + (parts - known if known and same_tokeniser else parts).total()

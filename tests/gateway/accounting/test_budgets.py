@@ -159,7 +159,7 @@ def test_a_billed_attempt_is_charged_and_must_fit_beside_the_next(caller, provid
     assert caller.chat("Hi", model="answer", stream=True, max_tokens=5).is_success
     assert usage(caller)["total_tokens"] == 400 + CALL_TOKENS
 
-    set_cap(caller, tokens=800 + 2 * CALL_TOKENS - 1)
+    set_cap(caller, tokens=900)
     provider.reset()
     provider.script(billed_failure())
     assert code(caller.chat("Hi", model="answer", stream=True, max_tokens=5)) == "quota_exceeded"

@@ -33,7 +33,8 @@ def test_a_budget_for_ten_questions_under_one_instruction_serves_nine(caller, pr
     chance = random.Random(3)
 
     def ask():
-        question = {"role": "user", "content": "".join(chance.choices("abc ", k=80))}
+        words = chance.choices(["why ", "how ", "and ", "not "], k=20)
+        question = {"role": "user", "content": "".join(words)}
         body = chat_body(messages=[INSTRUCTIONS, question], max_tokens=20)
         return code(caller.post("/v1/chat/completions", body))
 
@@ -43,10 +44,12 @@ def test_a_budget_for_ten_questions_under_one_instruction_serves_nine(caller, pr
     assert usage(caller)["total_tokens"] == cap * 9 // 10
 
 
-def test_a_burst_gets_all_of_an_exact_budget(caller, provider):
-    provider.default = Reply(delay=0.5)
-    set_cap(caller, tokens=150)
-    assert Counter(map(code, burst([caller.gateway], caller, 30, max_tokens=5)))["ok"] == 10
+def test_a_first_burst_allows_for_the_providers_preamble(caller, provider):
+    provider.default = Reply(input_tokens=35, delay=0.5)
+    set_cap(caller, tokens=400)
+    served = Counter(map(code, burst([caller.gateway], caller, 30, max_tokens=5)))["ok"]
+    served += [code(caller.chat("Hi", max_tokens=5)) for _ in range(8)].count("ok")
+    assert (served, usage(caller)["total_tokens"]) == (10, 400)
 
 
 def test_a_limit_beside_an_open_one_is_no_limit(caller, provider):

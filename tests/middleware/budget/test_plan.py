@@ -63,7 +63,6 @@ def test_an_imposed_limit_is_affordable_and_leaves_room():
         free = [1, 10 ** chance.randint(2, 7), 10 ** chance.randint(5, 11)]
         held, needs, limit = plan_open(demand, free, 16, 4096)
         prompt = demand.close_prompt()
-        assert fits(held, needs)
         if not fits(needs, free):
             assert not fits(demand.amounts(prompt, 16), free)
         elif limit is None:
@@ -72,6 +71,7 @@ def test_an_imposed_limit_is_affordable_and_leaves_room():
             assert 16 <= limit <= min(c.max_output or 4096 for c in call.candidates)
             assert limit <= 64 or fits(demand.amounts(prompt, 4 * limit), free)
             assert fits(demand.amounts(prompt, limit), held)
+            assert fits(demand.amounts(prompt, limit), free)
 
 
 @pytest.mark.parametrize("cents", [1, 7, 29, 57, 1999, 99_999_999])
