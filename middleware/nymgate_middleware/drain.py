@@ -1,6 +1,8 @@
 """Lets the requests under way finish when the gateway stops, and takes no new ones."""
 
 import asyncio
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -16,6 +18,31 @@ class OpenRequests:
         self.draining = False
         self.cut = False
         self.tasks: set[asyncio.Task[Any] | None] = set()
+
+    def check_open(self) -> None:
+        if self.draining:
+            raise GatewayError("service_unavailable", "The gateway is shutting down.")
+
+    @contextlib.contextmanager
+    def counted(self) -> Iterator[None]:
+        """A stop waits for this work, and lets in the calls that its task has still to make."""
+        task = asyncio.current_task()
+        if task in self.tasks:
+            yield
+            return
+        self.check_open()
+        self.tasks.add(task)
+        try:
+            yield
+        except asyncio.CancelledError:
+            if not (self.cut and task):
+                raise
+            task.uncancel()
+            raise GatewayError(
+                "service_unavailable", "The gateway shut down before this answer was complete."
+            ) from None
+        finally:
+            self.tasks.discard(task)
 
     def cut_short(self) -> None:
         self.cut = True
@@ -35,18 +62,5 @@ class Drain:
         if self.requests.draining:
             # So that the client's retry can reach another replica.
             call_of(scope).response_headers[b"connection"] = b"close"
-            raise GatewayError("service_unavailable", "The gateway is shutting down.")
-
-        task = asyncio.current_task()
-        self.requests.tasks.add(task)
-        try:
+        with self.requests.counted():
             await self.app(scope, receive, send)
-        except asyncio.CancelledError:
-            if not (self.requests.cut and task):
-                raise
-            task.uncancel()
-            raise GatewayError(
-                "service_unavailable", "The gateway shut down before this answer was complete."
-            ) from None
-        finally:
-            self.requests.tasks.discard(task)
