@@ -24,7 +24,9 @@ def serve(
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     settings = load_settings(config)
-    listener = bind(host or settings.server.host, settings.server.port if port is None else port)
+    settings.server.host = host or settings.server.host
+    listener = bind(settings.server.host, settings.server.port if port is None else port)
+    settings.server.port = listener.getsockname()[1]
 
     async def run(services: "Services") -> None:
         from nymgate import server
