@@ -99,6 +99,8 @@ async def serve(
     )
     # What boot built lives for ever, and the collector need not go through it again and again.
     gc.freeze()
+    # One long request holds thousands of objects, and frees them all without the collector.
+    gc.set_threshold(20_000)
     # A large request is masked in a thread, which should hand back the interpreter often.
     sys.setswitchinterval(0.001)
     await server.serve([listener])

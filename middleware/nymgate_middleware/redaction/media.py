@@ -3,7 +3,6 @@
 import base64
 import codecs
 import re
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
@@ -26,7 +25,6 @@ _PAYLOADS = [
 _FILE_PARTS = ("file", "input_file", "document")
 
 
-@dataclass(slots=True, eq=False)
 class FileSlot(Slot):
     """A text file in base64 or a data URL."""
 
@@ -51,14 +49,6 @@ class RequestWalk(Walk):
         # An agent may put what a tool returned beside the result, rather than in it.
         newest = [turn for turn in users[-1:] if not _carries_tool_result(turn)]
         self._earlier = {id(turn) for turn in turns if "role" in turn} - {*map(id, newest)}
-        self._in_earlier_turn = False
-
-    def enter(self, node: Json, shape: Shape, skip: str | None = None) -> None:
-        outer = self._in_earlier_turn
-        if id(node) in self._earlier:
-            self._in_earlier_turn = True
-        super().enter(node, shape, skip)
-        self._in_earlier_turn = outer
 
     def attachment(self, holder: Any, key: Any, shape: Shape) -> bool:
         part = holder[key]
@@ -74,7 +64,7 @@ class RequestWalk(Walk):
         # A file that the provider keeps does not leave. The ownership layer checks whose it is.
         if self._allow_media or _payloads(part)[1] == ["file_id"]:
             return True
-        if not (self._in_earlier_turn or self.by_tool or self.by_model or shape.by_model):
+        if not (id(self.turn) in self._earlier or self.by_tool or self.by_model or shape.by_model):
             raise GatewayError(
                 "unredactable_content",
                 "The request has an image, audio or binary file, which cannot be checked for "

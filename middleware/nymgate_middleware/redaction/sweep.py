@@ -31,7 +31,7 @@ class Sweep:
     def extend(self, text: str, findings: Sequence[Finding], epoch: int) -> Sequence[Finding]:
         """`findings`, plus the other places in `text` where a value stands."""
         hits = self._terms.find(text, in_json=True)
-        if all(
+        if not hits or all(
             self._sources[at].epoch > epoch or _within(findings, start, end)
             for at, start, end in hits
         ):

@@ -19,7 +19,6 @@ from nymgate_middleware.wire.shape import (
     TOKEN,
     USER,
     Json,
-    Leaf,
     OneOf,
     Rule,
     Shape,
@@ -53,8 +52,7 @@ def signed_content(fields: Json) -> str:
     return msgspec.json.encode(sorted(pair for pair in fields.items() if pair[1])).decode()
 
 
-@dataclass(slots=True, eq=False)
-class Slot:
+class Slot(msgspec.Struct, eq=False, gc=False):
     """A string in the body. Subclasses stand for text that the body holds in other forms."""
 
     holder: Any
@@ -83,8 +81,6 @@ class Slot:
 class ValueSlot(Slot):
     """Any other JSON value, as its text. Keys and numbers are then scanned, and in context."""
 
-    __slots__ = ()
-
     def read(self) -> str:
         # In a list, so that a lone number is JSON to the scan as well.
         return msgspec.json.encode([self.holder[self.key]]).decode()
@@ -94,13 +90,11 @@ class ValueSlot(Slot):
 
 
 class SchemaSlot(ValueSlot):
-    __slots__ = ()
+    pass
 
 
 class RestSlot(Slot):
     """The fields of an object that its shape does not name, as one JSON text."""
-
-    __slots__ = ()
 
     def read(self) -> str:
         return msgspec.json.encode({name: self.holder[name] for name in self.key}).decode()
@@ -124,6 +118,8 @@ class Walk:
         self.by_model = False
         self.by_tool = False
         self._block: Block | None = None
+        # The outermost object with a role that the walk is in.
+        self.turn: Json | None = None
         self.epoch = 0
 
     def attachment(self, holder: Any, key: Any, shape: Shape) -> bool:
@@ -137,8 +133,6 @@ class Walk:
         node = holder[key]
         kind = type(node)
         if kind is str:
-            if type(rule) is not Leaf:
-                rule = rule.default.bare if type(rule) is OneOf else rule.bare  # type: ignore[union-attr]
             if node:
                 self._string(holder, key, node, rule)
         elif node is None or kind is bool:
@@ -153,7 +147,7 @@ class Walk:
         elif kind is list and rule is not DATA:
             for index in range(len(node)):
                 self.visit(node, index, rule)
-        elif kind is dict and not isinstance(rule, Leaf):
+        elif kind is dict and isinstance(rule, (Shape, OneOf)):
             shape = rule.choose(node) if isinstance(rule, OneOf) else rule
             if shape.stand_in is None or self.attachment(holder, key, shape):
                 self.enter(node, shape)
@@ -161,8 +155,10 @@ class Walk:
             self.add(SchemaSlot if rule is SCHEMA else ValueSlot, holder, key)
 
     def enter(self, node: Json, shape: Shape, skip: str | None = None) -> None:
-        outer = self.by_model, self.by_tool, self._block
+        outer = self.by_model, self.by_tool, self._block, self.turn
         role = node.get("role")
+        if role and self.turn is None and skip is None:
+            self.turn = node
         if shape.by_model or role == "assistant":
             self.by_model = True
         if shape.by_tool or role == "tool" or role == "function":
@@ -176,24 +172,31 @@ class Walk:
         fields = shape.fields
         for name, value in node.items():
             rule = fields.get(name)
-            if rule is TOKEN and type(value) is str and _is_token(value):
-                continue
             if rule is None:
                 unnamed.append(name)
-            elif name != skip:
+            elif name == skip:
+                pass
+            elif type(value) is not str:
                 self.visit(node, name, rule)
-                if name == shape.annotated and value and type(value) is str:
+            elif value and not (rule is TOKEN and _is_token(value)):
+                self._string(node, name, value, rule)
+                if name == shape.annotated:
                     self.slots[-1].annotated = True
         if unnamed:
             self.add(RestSlot, node, unnamed)
 
         if block and block.proven:
             self.epoch += 1
-        self.by_model, self.by_tool, self._block = outer
+        self.by_model, self.by_tool, self._block, self.turn = outer
 
-    def _string(self, holder: Any, key: Any, text: str, rule: Leaf) -> None:
+    def _string(self, holder: Any, key: Any, text: str, rule: Rule) -> None:
+        if type(rule) is OneOf:
+            rule = rule.default
+        if type(rule) is Shape:
+            rule = rule.bare
         if rule is TEXT or rule is DATA or rule is SCHEMA:
-            self.add(Slot, holder, key, rule is not TEXT or self.by_tool)
+            is_data = rule is not TEXT or self.by_tool
+            self.slots.append(Slot(holder, key, self.by_model, is_data, self.epoch, self._block))
         elif rule is USER:
             self.users.append((holder, key))
         elif rule is CREDENTIAL:
