@@ -44,6 +44,14 @@ def test_a_budget_for_ten_questions_under_one_instruction_serves_nine(caller, pr
     assert usage(caller)["total_tokens"] == cap * 9 // 10
 
 
+def test_a_budget_for_three_long_prompts_serves_three(caller, provider):
+    provider.default = counted
+    prose = "Please explain in simple terms how a tide is made and when it turns. " * 16
+    set_cap(caller, tokens=3 * (len(prose) // 4 + 20))
+    codes = [code(caller.chat(prose, max_tokens=20)) for _ in range(4)]
+    assert codes == ["ok"] * 3 + ["quota_exceeded"]
+
+
 def test_a_first_burst_allows_for_the_providers_preamble(caller, provider):
     provider.default = Reply(input_tokens=35, delay=0.5)
     set_cap(caller, tokens=400)
