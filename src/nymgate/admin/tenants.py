@@ -57,6 +57,7 @@ async def update_tenant(admin: Admin, body: dict[str, Any]) -> Tenant:
 async def delete_tenant(admin: Admin) -> None:
     # First, so that if Redis or Qdrant is down the tenant is still there to be deleted again.
     await admin.services.memory.archive.erase(Address(admin.tenant.id))
+    await admin.services.answers.flush(admin.tenant.id)
     await admin.services.store.tenants.delete(admin.tenant.id)
 
 
