@@ -4,7 +4,8 @@ import asyncio
 import copy
 import statistics
 from collections.abc import Iterable
-from itertools import groupby
+from dataclasses import replace
+from itertools import accumulate, groupby, pairwise
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -16,6 +17,7 @@ from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.held import Held, hold
 from nymgate_middleware.metrics import Metrics
 from nymgate_middleware.own_calls import OwnCalls
+from nymgate_middleware.redaction.carried import Excerpt, values_of
 from nymgate_middleware.wire.api import Api
 from nymgate_middleware.wire.shape import Json
 from nymgate_middleware.wire.turns import Ending, Turn, converses, note, transcript, with_turns
@@ -140,9 +142,10 @@ class Reflection:
             return None
         text = choices[0].text
         texts = [*transcript(request, _api(call)), ("assistant", text or "(no answer)"), _REVIEW]
+        carrier = _carrying(call, [text for _, text in texts])
         try:
             async with asyncio.timeout(self.settings.timeout):
-                review = await self._ask(call, _messages(texts))
+                review = await self._ask(carrier, _messages(texts))
             return _Verdict(_score(review), review, text or "(no answer)")
         except GatewayError as error:
             _warn(call, "the judge failed", error.code)
@@ -172,6 +175,16 @@ def _opts_in(call: Call) -> bool:
 def _api(call: Call) -> Api:
     assert call.route is not None
     return call.route.api
+
+
+def _carrying(call: Call, texts: list[str]) -> Call:
+    """The judge lacks the fields, such as a tool's arguments, in which some values were found."""
+    values = tuple(value for value in values_of(call.vault) if value.distinctive)
+    starts = accumulate((len(text) + 1 for text in texts), initial=0)
+    ranges = [(start, following - 1) for start, following in pairwise(starts)]
+    parts = Excerpt("\0".join(texts), values).parts(ranges)
+    carried = {text: (*found, *call.carried.get(text, ())) for text, found in parts}
+    return replace(call, carried=carried)
 
 
 def _messages(texts: Iterable[tuple[str, str]]) -> list[Json]:

@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from tests.support.conversation import APIS, Chat, Messages, Responses
@@ -59,3 +63,12 @@ def scripted_caller(scripted_pair, detector, provider):
     """A caller of a gateway that asks `detector` in place of the real sidecar."""
     _, gateway = scripted_pair
     return gateway.caller()
+
+
+@pytest.fixture(scope="session")
+def example_plugin(tmp_path_factory):
+    """The environment in which it is installed, as a user would install it."""
+    example, site = Path(__file__).parents[2] / "examples/plugin", tmp_path_factory.mktemp("site")
+    options = ["--quiet", "--no-index", "--no-build-isolation", "--target", site]
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, example], check=True)
+    return {"PYTHONPATH": str(site)}

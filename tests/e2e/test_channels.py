@@ -36,11 +36,12 @@ def shared_service():
 
 
 @pytest.fixture
-def service(shared_service, provider):
+def service(gateway, shared_service, provider):
     def answer(request):
         too_long = len(request.json["text"].encode("utf-16-le")) > 2 * 4096
         return Reply(status=400 if too_long else 200, body={"ok": not too_long})
 
+    gateway.admin("DELETE", "/tenants/default/memory").raise_for_status()
     shared_service.reset()
     shared_service.default = answer
     return shared_service
@@ -48,7 +49,9 @@ def service(shared_service, provider):
 
 @pytest.fixture(scope="module")
 def gateway(default_config, shared_service, tmp_path_factory):
-    gateway = Gateway(tmp_path_factory.mktemp("gateway"), default_config)
+    gateway = Gateway(
+        tmp_path_factory.mktemp("gateway"), default_config | {"memory": {"enabled": True}}
+    )
     key = json.loads(gateway.cli("keys", "create", "bots").stdout)["secret"]
     gateway.env |= {"KEY": key, "SECRET": SECRET, "TOKEN": TOKEN}
     kinds = {"hook": "webhook", "spare": "webhook", "telegram": "telegram", "slack": "slack"}
@@ -67,8 +70,12 @@ def hook(gateway, message, name="hook", secret=SECRET, message_id=None):
     return gateway.http.post(f"/channels/{name}", content=body, headers=headers)
 
 
-def telegram(gateway, text, sender=7, secret=SECRET, update_id=None):
-    message = {"from": {"id": sender}, "chat": {"id": 99, "type": "private"}, "text": text}
+def telegram(gateway, text, sender=7, secret=SECRET, update_id=None, chat="private"):
+    message = {
+        "from": {"id": sender},
+        "chat": {"id": 99 if chat == "private" else -1, "type": chat},
+        "text": text,
+    }
     update = {"update_id": update_id or time.time_ns(), "message": message}
     headers = {"x-telegram-bot-api-secret-token": secret}
     return gateway.http.post("/channels/telegram", json=update, headers=headers)
@@ -110,6 +117,50 @@ def test_a_webhook_refuses_strangers_replays_and_nonsense(gateway, provider):
     assert refusal(hook(gateway, {"sender": 7})) == (400, "invalid_request")
     assert refusal(hook(gateway, message | {"text": "x" * 2**20})) == (413, "request_too_large")
     assert len(provider.requests) == 1
+
+
+def test_a_webhook_that_was_refused_is_answered_when_it_comes_again(gateway, provider):
+    gateway.admin("DELETE", "/tenants/default/memory").raise_for_status()
+    message, quota = {"sender": 7, "text": "Hi"}, "/tenants/default/quota"
+    gateway.admin("PUT", quota, {"day": {"requests": {"cap": 0}}}).raise_for_status()
+    refused = hook(gateway, message, message_id="again")
+    gateway.admin("DELETE", quota).raise_for_status()
+
+    assert refusal(refused) == (429, "quota_exceeded")
+    assert int(refused.headers["retry-after"]) > 0
+    assert hook(gateway, message, message_id="again").json() == {"text": "Hi"}
+
+
+def test_a_malformed_signature_is_a_wrong_one(gateway):
+    stamp = str(int(time.time()))
+    headers = {"webhook-id": "1", "webhook-timestamp": stamp, "webhook-signature": "nonsense"}
+
+    assert gateway.http.post("/channels/hook", json={}, headers=headers).status_code == 401
+
+
+def test_what_was_said_in_private_is_not_recalled_where_others_read(gateway, service, provider):
+    direct = {"type": "message", "channel_type": "im"}
+    messages = [
+        lambda: telegram(gateway, "My salary is 90."),
+        lambda: slack(gateway, mention("My salary is 90.", channel="D1", **direct)),
+        lambda: telegram(gateway, "Which salary?", chat="supergroup"),
+        lambda: slack(gateway, mention("Which salary?")),
+        lambda: slack(gateway, mention("Which salary?", channel="D2", **direct)),
+    ]
+    for count, send in enumerate(messages, 1):
+        send()
+        delivered(service, count)
+
+    assert ["is 90" in request.prompt for request in provider.requests[2:]] == [False, False, True]
+
+
+def test_a_key_bound_to_one_user_cannot_serve_several_senders(shared_service, tmp_path):
+    gateway = Gateway(tmp_path, {"redaction": {"profile": "off"}})
+    key = json.loads(gateway.cli("keys", "create", "bots", "--user", "ana").stdout)["secret"]
+    gateway.env |= {"KEY": key, "SECRET": SECRET, "TOKEN": TOKEN}
+    gateway.config["channels"] = {"bot": channel("slack", shared_service)}
+
+    assert "bound to one user" in gateway.cli("check").stderr
 
 
 def test_telegram_answers_a_listed_sender_once(gateway, service, provider):

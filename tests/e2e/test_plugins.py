@@ -1,9 +1,6 @@
 """The example plugin, installed as a user would install it."""
 
 import json
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -12,19 +9,9 @@ from tests.support.gateway import PROVIDER_KEY, Gateway, merged, provider_config
 from tests.support.samples import EMAIL, NAME, OTHER_EMAIL
 from tests.support.sockets import Socket
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "plugin"
-
 
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    site = tmp_path_factory.mktemp("site")
-    options = ["--quiet", "--no-index", "--no-build-isolation", "--target", site]
-    subprocess.run([sys.executable, "-m", "pip", "install", *options, EXAMPLE], check=True)
-    return {"PYTHONPATH": str(site)}
-
-
-@pytest.fixture(scope="module")
-def gateway(installed, default_config, shared_provider, tmp_path_factory):
+def gateway(example_plugin, default_config, shared_provider, tmp_path_factory):
     folder = tmp_path_factory.mktemp("gateway")
     (folder / "book.json").write_text(json.dumps({NAME: EMAIL}))
     changes = {
@@ -32,7 +19,7 @@ def gateway(installed, default_config, shared_provider, tmp_path_factory):
         "providers": {"own": provider_config(shared_provider, "inhouse")},
         "chat": {"tool_rounds": 2},
     }
-    with Gateway(folder, merged(default_config, changes), installed) as gateway:
+    with Gateway(folder, merged(default_config, changes), example_plugin) as gateway:
         yield gateway
 
 
@@ -85,18 +72,20 @@ def test_its_settings_are_not_shown(gateway):
     assert "book.json" not in gateway.admin("GET", "/meta").text
 
 
-def test_an_installed_plugin_is_not_loaded_unless_it_is_named(installed, shared_provider, tmp_path):
+def test_an_installed_plugin_is_not_loaded_unless_it_is_named(
+    example_plugin, shared_provider, tmp_path
+):
     config = {"providers": {"own": provider_config(shared_provider, "inhouse")}}
 
-    assert "providers.own.kind" in Gateway(tmp_path, config, installed).cli("check").stderr
+    assert "providers.own.kind" in Gateway(tmp_path, config, example_plugin).cli("check").stderr
 
 
 @pytest.mark.parametrize(
     ("plugins", "message"),
     [({"phonebok": {}}, "Did you mean `phonebook`"), ({"phonebook": {}}, "phonebook: KeyError")],
 )
-def test_a_plugin_that_cannot_start_refuses_boot(installed, tmp_path, plugins, message):
-    checked = Gateway(tmp_path, {"plugins": plugins}, installed).cli("check")
+def test_a_plugin_that_cannot_start_refuses_boot(example_plugin, tmp_path, plugins, message):
+    checked = Gateway(tmp_path, {"plugins": plugins}, example_plugin).cli("check")
 
     assert checked.returncode == 1
     assert message in checked.stderr

@@ -50,6 +50,7 @@ def test_only_a_data_key_opens_it(caller, key, code):
 
     assert refusal.value.response.status_code == 401
     assert json.loads(refusal.value.response.body)["error"]["code"] == code
+    assert refusal.value.response.headers["x-nymgate-request-id"].startswith("req_")
 
 
 def test_a_browser_sends_its_key_as_a_subprotocol(caller):
@@ -65,6 +66,18 @@ def test_a_bad_frame_gets_an_error_and_the_connection_stays(caller, frame):
 
         assert socket.receive()["error"]["code"] == "invalid_request"
         assert socket.receive() == {"type": "pong"}
+
+
+def test_a_message_with_a_wrong_field_is_refused_under_its_id(caller):
+    with Socket(caller) as socket:
+        refusal, _ = socket.ask("")
+
+    assert (refusal["message_id"], refusal["error"]["code"]) == ("m1", "invalid_request")
+
+
+def test_a_message_needs_only_its_text(start_gateway):
+    with Socket(start_gateway({"tiers": {"answer": [MODEL]}}).caller()) as socket:
+        assert socket.ask("Hello", model=None)[0]["text"] == "Hello"
 
 
 def test_each_message_counts_against_limits(gateway, provider):

@@ -10,7 +10,7 @@ from nymgate_middleware.call import Call, call_of
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.held import Held
 from nymgate_middleware.memory.context import PREFACE, Recollection, notes_for
-from nymgate_middleware.memory.owner import MAX_NAME, Owner
+from nymgate_middleware.memory.owner import Owner, checked_name
 from nymgate_middleware.memory.placement import with_notes
 from nymgate_middleware.own_calls import Reply
 from nymgate_middleware.wire.api import Api
@@ -90,22 +90,18 @@ class Memory:
 
 def _owner(call: Call) -> Owner:
     assert call.identity is not None
-    if not call.user or len(call.user) > MAX_NAME:
+    if not call.user:
         raise GatewayError(
             "invalid_request",
             "Memory belongs to an end user. With X-Nymgate-Session, name one in X-Nymgate-User or "
-            f"the body's `user`, in up to {MAX_NAME} characters.",
+            "the body's `user`.",
             param="X-Nymgate-User",
         )
-    return Owner(call.tenant, call.identity.key_name, call.user)
+    return Owner(call.tenant, call.identity.key_name, checked_name(call.user, "X-Nymgate-User"))
 
 
 def _session(call: Call) -> str:
-    session = call.headers[SESSION_HEADER].decode(errors="backslashreplace")
-    if not 0 < len(session) <= MAX_NAME:
-        message = f"X-Nymgate-Session must have from 1 to {MAX_NAME} characters."
-        raise GatewayError("invalid_request", message, param="X-Nymgate-Session")
-    return session
+    return checked_name(call.headers[SESSION_HEADER].decode(errors="replace"), "X-Nymgate-Session")
 
 
 def _exchange(question: str, answer: Held, api: Api) -> list[Turn]:

@@ -17,11 +17,17 @@ async def receive(request: Request) -> Response:
         body += chunk
         if len(body) > MAX_MESSAGE_BYTES:
             raise GatewayError("request_too_large", "A channel's message may have 1 MiB at most.")
-    channels, name = services_of(request).channels, request.path_params["name"]
+    services, name = services_of(request), request.path_params["name"]
     try:
-        return json_response(await channels.receive(name, request.headers, bytes(body)))
+        return json_response(
+            await services.channels.receive(
+                name, request.headers, bytes(body), services.open_requests
+            )
+        )
     except ChatError as refusal:
-        return json_response({"error": refusal.error}, refusal.status)
+        response = json_response({"error": refusal.error}, refusal.status)
+        response.headers.update(refusal.headers)
+        return response
 
 
 ROUTES = [Route("/channels/{name}", receive, methods=["POST"])]

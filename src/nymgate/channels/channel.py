@@ -34,6 +34,8 @@ class Incoming:
     text: str = field(repr=False)
     # What `deliver` needs to answer in the right place.
     reply_to: dict[str, Any] = field(default_factory=dict)
+    # Whether others than the sender will read the answer.
+    public: bool = False
 
 
 class Channel:

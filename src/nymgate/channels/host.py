@@ -20,12 +20,15 @@ from nymgate.storage.keys import PREFIXES
 from nymgate.storage.schema import meta
 from nymgate.storage.store import Store
 from nymgate_middleware.auth import Keys, authenticate
+from nymgate_middleware.drain import OpenRequests
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.identity import Identity
 from nymgate_middleware.records import Records
 
 _MAX_UNANSWERED = 256
 _WIND_UP_SECONDS = 10
+# The record of a message that is being answered, or has been.
+_TAKEN = b"taken"
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,9 @@ class Channels:
         self._digest = store.keyring.digester("channel")
         self._turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
-    async def receive(self, name: str, headers: Mapping[str, str], body: bytes) -> dict[str, Any]:
+    async def receive(
+        self, name: str, headers: Mapping[str, str], body: bytes, requests: OpenRequests
+    ) -> dict[str, Any]:
         """What to respond with. Raises GatewayError or ChatError."""
         if not (hosted := self.hosted.get(name)):
             raise no_such_channel()
@@ -70,9 +75,14 @@ class Channels:
             structlog.get_logger().info("a message was ignored", channel=name, reason=refusal.code)
             return {}
         if not channel.url:
-            return {"text": await self._reply(hosted, conversation, incoming)}
+            try:
+                return {"text": await self._reply(hosted, conversation, incoming)}
+            except (ChatError, GatewayError):
+                # Its sender will try again, under the same id.
+                await self._mark(hosted, incoming, b"")
+                raise
         # Slack waits only three seconds for the response.
-        task = asyncio.create_task(self._answer_later(hosted, conversation, incoming))
+        task = asyncio.create_task(self._answer_later(hosted, conversation, incoming, requests))
         self.unanswered.add(task)
         task.add_done_callback(self.unanswered.discard)
         return {}
@@ -96,13 +106,21 @@ class Channels:
             raise GatewayError("insufficient_scope", "Privacy mode rules out a hosted channel.")
         if not await self.is_connected(hosted):
             raise no_such_channel()
-        seen = b"m" + self._digest(f"{hosted.name}\0{incoming.id}")
         async with self._turn(hosted.name, ""):
-            if await self._records.get([seen]):
+            marks = await self._records.get([self._record(hosted, incoming)], changing=True)
+            if _TAKEN in marks.values():
                 raise GatewayError("conflict", "A message with this id has come before.")
-            self._records.put(identity.tenant or "", seen, b"")
+            await self._mark(hosted, incoming, _TAKEN)
         user, session = f"{hosted.name}:{incoming.sender}", f"{hosted.name}:{incoming.session}"
-        return Conversation(identity, hosted.key, user, session)
+        return Conversation(identity, hosted.key, user, session, incoming.public)
+
+    def _record(self, hosted: Hosted, incoming: Incoming) -> bytes:
+        return b"m" + self._digest(f"{hosted.name}\0{incoming.id}")
+
+    async def _mark(self, hosted: Hosted, incoming: Incoming, mark: bytes) -> None:
+        self._records.put(hosted.identity.tenant or "", self._record(hosted, incoming), mark)
+        # The next delivery may reach another worker.
+        await self._records.flush()
 
     async def _reply(self, hosted: Hosted, conversation: Conversation, incoming: Incoming) -> str:
         model = hosted.channel.settings.model
@@ -110,10 +128,11 @@ class Channels:
             return await self._chat.reply(conversation, incoming.text, model, _ignore)
 
     async def _answer_later(
-        self, hosted: Hosted, conversation: Conversation, incoming: Incoming
+        self, hosted: Hosted, conversation: Conversation, incoming: Incoming, requests: OpenRequests
     ) -> None:
         try:
-            text = await self._reply(hosted, conversation, incoming)
+            with requests.counted():
+                text = await self._reply(hosted, conversation, incoming)
         except (ChatError, GatewayError) as error:
             text = f"I cannot answer now. {error}"
         try:
@@ -140,6 +159,12 @@ async def hosting(
                 f"channels.{name}.key", "is no data key. Make one with `nymgate keys create`."
             )
         if identity := await keys.identify(key):
+            if identity.user and len(own.senders) > 1:
+                raise ConfigError(
+                    f"channels.{name}.key",
+                    "is bound to one user, so the senders would share a history and a memory. "
+                    "Make one without `--user`.",
+                )
             channels.hosted[name] = Hosted(name, channel, key, identity, is_hosted(channel))
         else:
             # A tenant may revoke its key at any time, and that must not stop the next start.

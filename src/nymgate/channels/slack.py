@@ -53,7 +53,7 @@ class Slack(Channel):
         if thread := message.thread_ts or (None if direct else message.ts):
             place["thread_ts"] = thread
         message_id, session = f"{message.channel}:{message.ts}", ":".join(place.values())
-        return Incoming(message_id, message.user, session, text, place)
+        return Incoming(message_id, message.user, session, text, place, public=not direct)
 
     async def deliver(self, incoming: Incoming, text: str) -> None:
         # Escaped, so that an answer cannot mention @channel. A preview would fetch its URLs.

@@ -15,6 +15,8 @@ _PIECE_CHARACTERS = 2048
 
 class _Party(msgspec.Struct):
     id: int
+    # A chat's: `private`, `group`, `supergroup` or `channel`.
+    type: str | None = None
 
 
 class _Message(msgspec.Struct):
@@ -44,7 +46,8 @@ class Telegram(Channel):
         if message.is_topic_message:
             place["message_thread_id"] = message.message_thread_id
         session = ":".join(map(str, place.values()))
-        return Incoming(str(update.update_id), str(message.sender.id), session, message.text, place)
+        sender, public = str(message.sender.id), message.chat.type != "private"
+        return Incoming(str(update.update_id), sender, session, message.text, place, public)
 
     async def deliver(self, incoming: Incoming, text: str) -> None:
         # Without a parse mode it stays text. A preview would fetch any URL that a model wrote.

@@ -29,7 +29,7 @@ class WebhookChannel(Channel):
     def read(self, headers: Mapping[str, str], body: bytes) -> Incoming:
         try:
             self._signer.verify(body, dict(headers), json_parse=False)
-        except WebhookVerificationError:
+        except (WebhookVerificationError, ValueError):  # the latter, for a malformed signature
             raise not_signed() from None
         message = msgspec.json.decode(body, type=_Message)
         return Incoming(headers["webhook-id"], str(message.sender), message.session, message.text)

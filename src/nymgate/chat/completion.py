@@ -13,16 +13,20 @@ from nymgate_middleware.wire.routes import MAIN_ROUTES
 from nymgate_middleware.wire.shape import Json
 from nymgate_middleware.wire.turns import texts_of
 
+_RETRY_HEADERS = (b"retry-after", b"x-should-retry")
+
 OnText = Callable[[str], Awaitable[None]]
 
 
 class ChatError(Exception):
     """The stack's refusal, or a provider's, as a client would have received it."""
 
-    def __init__(self, error: Json, status: int) -> None:
+    def __init__(self, error: Json, status: int, headers: dict[str, str]) -> None:
         super().__init__(error.get("message"))
         self.error = error
         self.status = status
+        # Those that say when to try again.
+        self.headers = headers
 
 
 @dataclass
@@ -61,6 +65,7 @@ async def complete(
     unread = [{"type": "http.request", "body": msgspec.json.encode({**body, "stream": True})}]
     completion, parser = Completion(), EventParser()
     status, refusal = 200, b""
+    advice: dict[str, str] = {}
 
     async def receive() -> Message:
         return unread.pop() if unread else await asyncio.Future[Message]()
@@ -70,6 +75,8 @@ async def complete(
         status = message.get("status", status)
         if status != 200:
             refusal += message.get("body", b"")
+            given = message.get("headers", ())
+            advice.update((k.decode(), v.decode()) for k, v in given if k in _RETRY_HEADERS)
             return
         for event in parser.feed(message.get("body", b"")):
             if (data := event.json or {}).get("error"):
@@ -89,5 +96,6 @@ async def complete(
     await app(scope, receive, send)
     if status != 200:
         [error] = objects([(parse_object(refusal) or {}).get("error")]) or [{}]
-        raise ChatError({"code": "upstream_error", "message": "The call failed.", **error}, status)
+        unnamed = {"code": "upstream_error", "message": "The call failed."}
+        raise ChatError(unnamed | error, status, advice)
     return completion

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import re
 import secrets
 from typing import Annotated
 
@@ -16,6 +15,8 @@ from nymgate.services import Services
 from nymgate_middleware.auth import authenticate, offered_keys
 from nymgate_middleware.call import new_request_id
 from nymgate_middleware.errors import GatewayError
+from nymgate_middleware.memory.owner import checked_name
+from nymgate_middleware.sse import parse_object
 from nymgate_middleware.wire.shape import Json
 
 # A browser can set no header, so it offers the subprotocols `nymgate` and its key.
@@ -23,13 +24,12 @@ _SUBPROTOCOL = "nymgate"
 _MAX_WAITING = 16
 _KEY_CHECK_SECONDS = 0.5
 _POLICY_VIOLATION = 1008
-_is_name = re.compile(r"[^\x00-\x1f\x7f]{1,128}").fullmatch
 
 
 class _Message(msgspec.Struct, tag="message"):
     text: Annotated[str, msgspec.Meta(min_length=1)]
     id: Annotated[str, msgspec.Meta(max_length=128)] | int | None = None
-    model: str = "answer"
+    model: str | None = None
 
 
 class _Ping(msgspec.Struct, tag="ping"):
@@ -46,30 +46,39 @@ _frame = msgspec.json.Decoder(_Message | _Ping | _History)
 async def chat_socket(socket: WebSocket) -> None:
     services: Services = socket.app
     request_id = new_request_id()
+    labels = [(name, request_id.encode()) for name in (b"x-nymgate-request-id", b"x-request-id")]
     try:
+        services.open_requests.check_open()
         conversation = await _conversation(socket, services)
     except GatewayError as error:
-        body = {"error": error.describe(request_id)}
-        await socket.send_denial_response(JSONResponse(body, error.status))
+        denial = JSONResponse({"error": error.describe(request_id)}, error.status)
+        denial.raw_headers += labels + error.headers()
+        await socket.send_denial_response(denial)
         return
     offered = _SUBPROTOCOL in socket.scope["subprotocols"]
-    await socket.accept(_SUBPROTOCOL if offered else None, [(b"x-request-id", request_id.encode())])
+    await socket.accept(_SUBPROTOCOL if offered else None, labels)
     await _Connection(socket, services, conversation, request_id).run()
 
 
 async def _conversation(socket: WebSocket, services: Services) -> Conversation:
-    keys = [*offered_keys(dict(socket.scope["headers"]))]
+    headers = dict(socket.scope["headers"])
+    keys = [*offered_keys(headers)]
     keys += [name.encode() for name in socket.scope["subprotocols"] if name != _SUBPROTOCOL]
     key, identity = await authenticate(services.directory, keys, ("data",))
 
     def named(name: str) -> str | None:
-        value = socket.headers.get(f"x-nymgate-{name}") or socket.query_params.get(name)
-        if value and not _is_name(value):
-            message = f"`{name}` must be one line of at most 128 characters."
-            raise GatewayError("invalid_request", message, param=name)
-        return value
+        header = headers.get(b"x-nymgate-" + name.encode(), b"").decode(errors="replace")
+        value = header or socket.query_params.get(name)
+        return checked_name(value, name) if value else None
 
-    return Conversation(identity, key, named("user"), named("session") or secrets.token_hex(16))
+    session = named("session") or secrets.token_hex(16)
+    return Conversation(identity, key, named("user"), session, reflect=named("reflect"))
+
+
+def _id_in(raw: bytes) -> object:
+    """That of a frame with a wrong field, whose sender waits for an answer under it."""
+    named = (parse_object(raw) or {}).get("id")
+    return named if isinstance(named, str | int) else None
 
 
 class _Connection:
@@ -101,10 +110,12 @@ class _Connection:
 
     async def _read(self) -> None:
         while (received := await self._socket.receive())["type"] == "websocket.receive":
+            raw = received.get("bytes") or (received.get("text") or "").encode()
             try:
-                frame = _frame.decode(received.get("text") or received.get("bytes") or b"")
+                frame = _frame.decode(raw)
             except (ValueError, RecursionError) as error:
-                await self._refuse(GatewayError("invalid_request", f"This is no frame: {error}."))
+                refusal = GatewayError("invalid_request", f"This is no frame: {error}.")
+                await self._refuse(refusal, _id_in(raw))
                 continue
             if isinstance(frame, _Ping):
                 await self._send("pong")
@@ -138,9 +149,10 @@ class _Connection:
             with contextlib.suppress(WebSocketDisconnect):
                 await self._send("message_chunk", message_id=message.id, delta=delta)
 
-        chat = self._services.chat
-        text = await chat.reply(self._conversation, message.text, message.model, pass_on)
-        await self._send("message_done", message_id=message.id, text=text)
+        chat, model = self._services.chat, message.model or "answer"
+        with self._services.open_requests.counted():
+            text = await chat.reply(self._conversation, message.text, model, pass_on)
+            await self._send("message_done", message_id=message.id, text=text)
 
     async def _watch_key(self) -> None:
         while True:

@@ -10,7 +10,6 @@ from nymgate.memory.qdrant import Qdrant
 from nymgate.memory.sessions import Sessions
 from nymgate.memory.shapes import Stored
 from nymgate.memory.tables import at, memories, owners
-from nymgate.memory.writes import Writes
 from nymgate.storage.store import Store
 
 _DELETED_AT_ONCE = 500
@@ -23,7 +22,7 @@ class Archive:
         self.entries = Entries(store.database)
         self.sessions = sessions
         self.qdrant = qdrant
-        self.writes = Writes()
+        self.writes = sessions.writes
         self._revision = store.revision
         self._max_entries = max_entries
 

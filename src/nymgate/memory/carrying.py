@@ -1,11 +1,13 @@
 """Finds the values that must stay masked when a call's text goes somewhere without it."""
 
 import contextlib
+from collections.abc import Sequence
 
 import msgspec
 
 from nymgate_middleware.call import Call
 from nymgate_middleware.errors import GatewayError
+from nymgate_middleware.memory.context import Recalled
 from nymgate_middleware.redaction.carried import Carried, Excerpt, values_of
 from nymgate_middleware.redaction.redactor import Redactor
 from nymgate_middleware.redaction.scanner import Origin
@@ -22,6 +24,18 @@ async def about_to_be_masked(redactor: Redactor, call: Call) -> list[Carried]:
 def masked_by(call: Call) -> list[Carried]:
     """A call to a trusted provider masks nothing, but its answer may repeat what was recalled."""
     return [*values_of(call.vault), *(v for values in call.carried.values() for v in values)]
+
+
+def sendable(redactor: Redactor, call: Call, recalled: Sequence[Recalled]) -> list[Recalled]:
+    """A blocked value, as a model or an operator may have written, would get the call refused."""
+    if not (exchange := redactor.begin(call.identity)):
+        return list(recalled)
+    action = exchange.tenancy.policy.action
+    return [
+        one
+        for one in recalled
+        if all(action(value.category) != "block" for value in one.excerpt.carried)
+    ]
 
 
 async def excerpt_of(redactor: Redactor, call: Call, text: str, known: list[Carried]) -> Excerpt:

@@ -9,7 +9,7 @@ import structlog
 
 from nymgate.memory.address import Address
 from nymgate.memory.archive import Archive
-from nymgate.memory.carrying import about_to_be_masked, excerpt_of, masked_by
+from nymgate.memory.carrying import about_to_be_masked, excerpt_of, masked_by, sendable
 from nymgate.memory.embedder import Embedded, Embedder, bare
 from nymgate.memory.passages import passages, weigh
 from nymgate.memory.search import Search
@@ -81,6 +81,7 @@ class Recall:
             for stored, _ in await self.search.find(address, index, asked, embedded, limit)
             if stored.entry.shared or stored.entry.session == session
         ]
+        recent, found = (sendable(self._redactor, call, texts) for texts in (recent, found))
         self._seconds.observe(spent + time.perf_counter() - began)
         return Recollection(recent, found, by_vectors=embedded is not None)
 

@@ -9,6 +9,7 @@ import msgspec
 from nymgate.memory.address import Address, address_of, no_such_session
 from nymgate.memory.settings import SessionSettings
 from nymgate.memory.turn_lists import LocalLists, RedisLists, TurnLists
+from nymgate.memory.writes import Writes
 from nymgate.storage.pages import Cursor, Page
 from nymgate_middleware.keyring import Keyring
 from nymgate_middleware.memory.context import Recalled
@@ -56,12 +57,17 @@ class Sessions:
     """Each method raises `service_unavailable` when Redis does not answer."""
 
     def __init__(self, settings: SessionSettings, keyring: Keyring, redis: "Redis | None") -> None:
+        self.writes = Writes()
         self._lifetime = settings.ttl_seconds
         self._keyring = keyring
         self._lists: TurnLists = RedisLists(settings, redis) if redis else LocalLists(settings)
 
     def address(self, owner: Owner, session: str | None = None) -> Address:
         return address_of(self._keyring, *owner, session)
+
+    async def settle(self, owner: Owner) -> None:
+        """Waits for the turns that memory is still writing."""
+        await self.writes.settle(self.address(owner), for_vectors=0)
 
     async def history(self, owner: Owner, session: str) -> list[Turn]:
         """Oldest first, and beginning with the user, as some providers demand."""
