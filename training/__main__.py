@@ -19,8 +19,8 @@ from training.build_lexicon import build_lexicon
 from training.build_vocabulary import build_vocabulary
 from training.workspace import Workspace
 
-SAMPLES = 560_000
-READER_STEPS = 5200
+SAMPLES = 600_000
+READER_STEPS = 4400
 
 
 def main() -> None:

@@ -25,6 +25,7 @@ SOURCE_WEIGHTS = {
     "code": 3,
     "identifier": 4,
     "foreign": 2,
+    "edges": 2,
     "machine": 3,
     "record": 2,
     "templates-en": 2,

@@ -76,6 +76,7 @@ class Mixture:
             "synth": (3, self._real(list(map(_whole_addresses, gold["synth"])), "en")),
             "taught-en": (22, self._real(self._taught["en"], "en")),
             "templates-en": (13, partial(self._prompt, "en")),
+            "edges": (8, partial(sentences.sentence, self._values, "edges")),
             "machine": (5, partial(self._prompt, "machine")),
             "code": (11, partial(self._rng.choice, self._taught["code"])),
             "foreign": (4, partial(self._rng.choice, self._taught["foreign"])),

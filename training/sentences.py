@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from training.examples import PLAIN, Example
+from training.people import LOCALES
 from training.values import TEMPLATES, Values
 
 _INNERMOST_CHOICE = re.compile(r"\{([^{}]*)\}")
@@ -18,7 +19,7 @@ def _templates(name: str) -> list[str]:
 def fill(template: str, values: Values, language: str) -> Example:
     while _INNERMOST_CHOICE.search(template):
         template = _INNERMOST_CHOICE.sub(lambda m: values.rng.choice(m[1].split("|")), template)
-    parts = re.split(r"<([a-z]+)>", template)
+    parts = re.split(r"<([A-Za-z]+)>", template)
     return [
         values.fill(part, language) if index % 2 else (part, PLAIN)
         for index, part in enumerate(parts)
@@ -27,5 +28,5 @@ def fill(template: str, values: Values, language: str) -> Example:
 
 
 def sentence(values: Values, name: str) -> Example:
-    language = "en" if name == "machine" else name
+    language = name if name in LOCALES else "en"
     return fill(values.rng.choice(_templates(name)), values, language)

@@ -107,6 +107,8 @@ class Values:
             "product": lambda: rng.choice(PRODUCTS) if rng.random() < 0.85 else self._brand(),
             "tool": lambda: rng.choice(TOOLS),
             "assistant": lambda: rng.choice(ASSISTANTS),
+            "word": lambda: rng.choice(self.words.everyday),
+            "Word": lambda: rng.choice(self.words.everyday).title(),
             "heading": lambda: " ".join(self._everyday(3)).title(),
             "phrase": lambda: " ".join(self._everyday(6)).capitalize(),
             "identifier": self._identifier,

@@ -38,7 +38,7 @@ class Tagger:
         spans: list[Span] = []
         for pair in pairs:
             probabilities = self._cascade.probabilities(encoded, skimmed, pair)
-            found = spans_of(text, encoded, probabilities, LABELS[pair])
+            found = spans_of(text, encoded, probabilities, pair)
             spans += [span for span in found if span.category in categories]
             if pair is not pairs[-1]:
                 encoded = encoded.without(spans)

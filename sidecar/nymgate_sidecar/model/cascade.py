@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from nymgate_sidecar.model.encoder import Encoded, Encoder, Floats
 
 # The skimmer's word stands when its probability is outside these.
-UNSURE_FROM, UNSURE_TO = 0.01, 0.9
+UNSURE_FROM, UNSURE_TO = 0.005, 0.8
 # In rows. The skimmer sees no further than its margin, so its windows leave no seam.
 SKIM_WINDOW, SKIM_MARGIN = 2048, 18
-READ_WINDOW, READ_MARGIN = 64, 7
+READ_WINDOW, READ_MARGIN = 64, 6
 # Windows share a run up to this many rows. Beyond it, attention costs more than a run saves.
 _RUN_ROWS = 72
-_READER_WEIGHT = 0.7
+_READER_WEIGHT = 0.65
 
 
 class Window(NamedTuple):
@@ -54,9 +54,9 @@ class Cascade:
         return np.concatenate(parts)
 
     def probabilities(self, text: Encoded, skimmed: Floats, labels: slice) -> Floats:
-        """For every word, the probability of each of `labels`."""
-        guess = _by_word(text, skimmed)[:, labels]
-        total = guess.sum(axis=1)
+        """For every word, each label's probability, read closely where `labels` are in doubt."""
+        guess = _by_word(text, skimmed)
+        total = guess[:, labels].sum(axis=1)
         unsure = (total > UNSURE_FROM) & (total < UNSURE_TO) & text.taggable
         if not unsure.any():
             return guess
@@ -69,7 +69,7 @@ class Cascade:
             positions = np.concatenate([np.arange(len(window.rows)) + 1 for window in run])
             second_guess = self._run(self._reader, text.rows[read], positions=positions)[in_core]
             scores[read[in_core]] += _READER_WEIGHT * (second_guess - skimmed[read[in_core]])
-        return _by_word(text, scores)[:, labels]
+        return _by_word(text, scores)
 
     def _run(
         self, network: onnxruntime.InferenceSession, rows: NDArray[np.int32], **more: object

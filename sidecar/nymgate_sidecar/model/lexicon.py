@@ -26,6 +26,7 @@ TRAITS = (
 )
 _COMMON_LEVEL = 5
 _SELDOM_LEVEL = 5
+_NAME_LEVEL = 9
 _SHORT_CHARACTERS = 3
 _UNKNOWN = bytes(len(TRAITS) // 2)
 
@@ -57,6 +58,12 @@ class Lexicon:
 
     def is_ordinary(self, word: str) -> bool:
         return self.traits(word)["everyday"] >= _COMMON_LEVEL
+
+    def is_plain(self, word: str, level: int) -> bool:
+        """Whether it is an ordinary word from this `level` of frequency up, and no known name."""
+        traits = self.traits(word)
+        named = max(traits["given_name"], traits["surname"], traits["other_person"] - 3)
+        return traits["everyday"] >= level and named < _NAME_LEVEL
 
     def is_never_proper(self, word: str) -> bool:
         """Whether it is common English and seldom capitalised: "type", but not "bill"."""
