@@ -80,6 +80,35 @@ def test_a_message_needs_only_its_text(start_gateway):
         assert socket.ask("Hello", model=None)[0]["text"] == "Hello"
 
 
+def test_a_pong_gets_no_answer(caller):
+    with Socket(caller) as socket:
+        socket.send(type="pong")
+        socket.send(type="ping")
+
+        assert socket.receive() == {"type": "pong"}
+
+
+def test_a_long_turn_is_not_cut_inside_a_value(scripted_caller, provider):
+    provider.default = Reply("Noted.")
+    with Socket(scripted_caller) as socket:
+        socket.ask(f"{EMAIL}\n" * 3000)
+        socket.ask("Again")
+
+    kept = said(provider.last)[0].splitlines()
+    assert set(kept) == {EMAIL} and len(kept) == 64_000 // (len(EMAIL) + 1)
+
+
+def test_any_worker_goes_on_with_a_session(start_gateway, redis_server, provider):
+    shared = {"server": {"workers": 2}, "storage": {"redis_url": redis_server.url}}
+    caller = start_gateway(shared | {"memory": {"enabled": True}}).caller()
+    provider.default = Reply("Noted.")
+    for number in "123456":
+        with Socket(caller, "?user=a&session=s") as socket:
+            socket.ask(number)
+
+    assert "".join(said(provider.last)) == "Noted.".join("123456")
+
+
 def test_each_message_counts_against_limits(gateway, provider):
     caller = gateway.caller(
         gateway.create("/tenants", {"name": "slow", "limits": {"requests_per_minute": 1}})["id"]

@@ -1,7 +1,6 @@
 """Posts to a chat service's API. Telegram and Slack answer alike, with `ok`."""
 
 import asyncio
-from collections.abc import Iterator
 from typing import Any
 
 import httpx
@@ -41,16 +40,3 @@ async def _post(client: httpx.AsyncClient, url: str, body: dict[str, Any]) -> No
         if attempt < _ATTEMPTS:
             await asyncio.sleep(min(wait or attempt, _LONGEST_WAIT_SECONDS))
     raise Undelivered(problem)
-
-
-def pieces(text: str, limit: int) -> Iterator[str]:
-    """`text` in parts of at most `limit` characters, cut after a line or a word where one ends."""
-    start = 0
-    while start < len(text):
-        end = start + limit
-        if end < len(text):
-            cuts = (text.rfind(gap, start + limit // 2, end) + 1 for gap in "\n ")
-            end = next(filter(None, cuts), end)
-        if text[start:end].strip():
-            yield text[start:end]
-        start = end

@@ -10,7 +10,8 @@ from typing import Any
 import msgspec
 
 from nymgate.channels.channel import Channel, Incoming, not_signed
-from nymgate.channels.posting import pieces, post_all
+from nymgate.channels.posting import post_all
+from nymgate.pieces import pieces
 
 _MAX_AGE_SECONDS = 300
 _PIECE_CHARACTERS = 4000

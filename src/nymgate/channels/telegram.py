@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 
 from nymgate.channels.channel import Channel, Incoming, not_signed
-from nymgate.channels.posting import pieces, post_all
+from nymgate.channels.posting import post_all
+from nymgate.pieces import pieces
 
 # Telegram takes 4,096 UTF-16 units, and one character may be two.
 _PIECE_CHARACTERS = 2048

@@ -9,6 +9,7 @@ from starlette.types import ASGIApp
 from nymgate.chat.completion import OnText, complete
 from nymgate.chat.settings import ChatSettings
 from nymgate.memory.sessions import Sessions
+from nymgate.pieces import beginning
 from nymgate.plugins import Tool
 from nymgate_middleware.identity import Identity
 from nymgate_middleware.memory.owner import Owner
@@ -108,7 +109,7 @@ class Chat:
             return "The arguments are not a JSON object."
         try:
             async with asyncio.timeout(self._settings.tool_timeout):
-                result = str(await tool.run(arguments, owner))[:_RESULT_CHARACTERS]
+                result = beginning(str(await tool.run(arguments, owner)), _RESULT_CHARACTERS)
         except Exception as error:
             problem = type(error).__name__
             structlog.get_logger().warning("a tool failed", tool=tool.name, error=problem)

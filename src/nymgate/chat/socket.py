@@ -36,11 +36,15 @@ class _Ping(msgspec.Struct, tag="ping"):
     pass
 
 
+class _Pong(msgspec.Struct, tag="pong"):
+    pass
+
+
 class _History(msgspec.Struct, tag="history"):
     pass
 
 
-_frame = msgspec.json.Decoder(_Message | _Ping | _History)
+_frame = msgspec.json.Decoder(_Message | _Ping | _Pong | _History)
 
 
 async def chat_socket(socket: WebSocket) -> None:
@@ -116,6 +120,8 @@ class _Connection:
             except (ValueError, RecursionError) as error:
                 refusal = GatewayError("invalid_request", f"This is no frame: {error}.")
                 await self._refuse(refusal, _id_in(raw))
+                continue
+            if isinstance(frame, _Pong):
                 continue
             if isinstance(frame, _Ping):
                 await self._send("pong")

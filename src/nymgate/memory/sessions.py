@@ -10,6 +10,7 @@ from nymgate.memory.address import Address, address_of, no_such_session
 from nymgate.memory.settings import SessionSettings
 from nymgate.memory.turn_lists import LocalLists, RedisLists, TurnLists
 from nymgate.memory.writes import Writes
+from nymgate.pieces import beginning
 from nymgate.storage.pages import Cursor, Page
 from nymgate_middleware.keyring import Keyring
 from nymgate_middleware.memory.context import Recalled
@@ -89,7 +90,8 @@ class Sessions:
         """`masked` has the values that the call behind these turns masked."""
         address, now, sealed = self.address(owner, session), int(time.time()), []
         for turn in turns:
-            text, carried = Excerpt.of(turn.text, masked).head(MAX_TURN_CHARACTERS)
+            length = len(beginning(turn.text, MAX_TURN_CHARACTERS))
+            text, carried = Excerpt.of(turn.text, masked).head(length)
             item = _Item(owner, session, KeptTurn(turn.role, text, now), carried)
             sealed.append(self._keyring.seal(msgspec.msgpack.encode(item), _context(address)))
         if sealed:

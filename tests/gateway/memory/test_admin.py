@@ -51,9 +51,9 @@ def test_a_misspelt_or_empty_filter_erases_nothing(ana):
 
 
 def test_an_entry_that_is_not_shared_stays_in_its_session(ana):
-    ana.note("The draft is called Bluebird.", session="one", shared=False)
-    assert "Bluebird" not in ana.say("What is the draft called?", "two").prompt
-    assert "Bluebird" in ana.say("What is the draft called?", "one").prompt
+    ana.note("The draft is overdue.", session="one", shared=False)
+    assert "overdue" not in ana.say("How is the draft?", "two").prompt
+    assert "overdue" in ana.say("How is the draft?", "one").prompt
 
 
 def test_what_a_user_asks_to_have_remembered_does_not_expire(ana):
