@@ -14,7 +14,7 @@ from nymgate_sidecar.spans import Span
 
 # Each pair of labels is decided by itself, so asking for places never changes who is found.
 _PERSONAL, _PUBLIC = slice(1, 3), slice(3, 5)
-_LETTER = re.compile(r"[^\W\d_]")
+_TWO_LETTERS = re.compile(r"[^\W\d_]{2}")
 # Most of a request's strings are keys and enum values such as "max_tokens".
 _SHORT_KEY = re.compile(r"[a-z]{1,20}(?:_[a-z]{1,20}){0,4}")
 
@@ -47,7 +47,7 @@ class Tagger:
     def _is_plainly_nameless(self, text: str) -> bool:
         if _SHORT_KEY.fullmatch(text):
             return all(map(self._lexicon.is_never_proper, text.split("_")))
-        return not _LETTER.search(text)
+        return not _TWO_LETTERS.search(text)
 
 
 def _fingerprint(paths: list[Path]) -> str:

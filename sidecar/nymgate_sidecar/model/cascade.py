@@ -8,10 +8,13 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from nymgate_sidecar.model.encoder import Encoded, Encoder, Floats
+from nymgate_sidecar.model.encoder import SHAPE, Encoded, Encoder, Floats
+from nymgate_sidecar.model.words import Shape
 
 # The skimmer's word stands when its probability is outside these.
 UNSURE_FROM, UNSURE_TO = 0.005, 0.8
+# A number is never a name, and an address needs a higher probability than a name does.
+_UNSURE_OF_NUMBER_FROM = 0.04
 # In rows. The skimmer sees no further than its margin, so its windows leave no seam.
 SKIM_WINDOW, SKIM_MARGIN = 2048, 18
 READ_WINDOW, READ_MARGIN = 64, 6
@@ -57,7 +60,9 @@ class Cascade:
         """For every word, each label's probability, read closely where `labels` are in doubt."""
         guess = _by_word(text, skimmed)
         total = guess[:, labels].sum(axis=1)
-        unsure = (total > UNSURE_FROM) & (total < UNSURE_TO) & text.taggable
+        is_number = text.rows[text.starts[:-1], SHAPE] == Shape.NUMBER.value
+        floor = np.where(is_number, _UNSURE_OF_NUMBER_FROM, UNSURE_FROM)
+        unsure = (total > floor) & (total < UNSURE_TO) & text.taggable
         if not unsure.any():
             return guess
         rows = unsure.repeat(np.diff(text.starts)).nonzero()[0].tolist()

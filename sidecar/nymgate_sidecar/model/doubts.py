@@ -14,6 +14,8 @@ _GIVEN_NAME_LEVEL, _PLACE_LEVEL, _COMMON_LEVEL, _KNOWN_LEVEL = 11, 9, 8, 6
 _ASSISTANT = re.compile(r"(?i)claude([ ._-]+(?:code|sonnet|opus|haiku|instant|desktop|ai|md))*")
 # Chinese, Japanese and Thai have no spaces, so a whole clause arrives as one word.
 _UNSPACED_CLAUSE = re.compile(r"[\u3040-\u9fff]{7,}|[\u0e00-\u0e7f]{20,}")
+_CAPITALISED = re.compile(r"\b[A-Z]\w+")
+_NEARBY = 150
 _CONTRACTION = re.compile(r"['’]t\b")
 # One letter, a number, camelCase, laughter, or a long compound.
 _ODD_SPELLING = re.compile(r".|\d+|[a-z]{2,}(?:[A-Z][a-z]+)+|\w*?(?i:(\w\w)\1\1)\w*|\w{18,}")
@@ -37,7 +39,9 @@ def doubt_about(text: str, start: int, end: int, category: str) -> float:
     if value.lower() in _PRODUCTS:
         if traits["given_name"] >= _GIVEN_NAME_LEVEL:
             return 0.3
-        return _NEVER if value == text else 0.7
+        nearby = _CAPITALISED.findall(text, max(start - _NEARBY, 0), end + _NEARBY)
+        among_programs = len(_PRODUCTS.intersection(map(str.lower, nearby))) > 1
+        return _NEVER if value == text else 0.99 if among_programs else 0.7
     if " " in value:
         return 0
     if value == text or (value.islower() and text[start - 1 : end + 1] == f'"{value}"'):

@@ -22,8 +22,8 @@ class Thresholds(NamedTuple):
 
 
 THRESHOLDS = {
-    "PERSON": Thresholds(0.012, 0.05, 0.018),
-    "ADDRESS": Thresholds(0.05, 0.12, 0.5),
+    "PERSON": Thresholds(0.012, 0.05, 0.025),
+    "ADDRESS": Thresholds(0.05, 0.2, 0.5),
     "LOCATION": Thresholds(0.2, 0.3, 0.3),
     "ORGANIZATION": Thresholds(0.2, 0.3, 0.3),
 }
@@ -55,13 +55,12 @@ class Finding(NamedTuple):
 
 
 def spans_of(text: str, encoded: Encoded, probabilities: Floats, pair: slice) -> Iterator[Span]:
-    for start, end, category, probability in _join(
-        text, _words(text, encoded, probabilities, pair)
-    ):
-        value = text[start:end]
-        needed = max(THRESHOLDS[category].value, doubt := doubt_about(text, start, end, category))
-        if probability > needed:
-            distinctive = probability >= _LIKELY > doubt and is_distinctive(value)
+    """The values whose label is one of the `pair` of columns of `probabilities`."""
+    words = _words(text, encoded, probabilities, pair)
+    for start, end, category, probability in _join(text, words):
+        doubt = doubt_about(text, start, end, category)
+        if probability > max(THRESHOLDS[category].value, doubt):
+            distinctive = probability >= _LIKELY > doubt and is_distinctive(text[start:end])
             yield Span(start, end, category, distinctive)
 
 
