@@ -97,3 +97,10 @@ def test_a_repeated_key_does_not_carry_a_value_past_the_scan(caller, provider):
 
     assert response.status_code in (200, 400)
     assert "j.doe" not in provider.wire
+
+
+def test_an_end_user_that_is_not_utf_8_is_refused_and_not_merged_with_another(caller, provider):
+    response = caller.chat("Hello", headers={"x-nymgate-user": "Zoë".encode("latin-1")})
+
+    assert refusal(response) == (400, "invalid_request")
+    assert not provider.requests
