@@ -35,6 +35,8 @@ def test_a_name_in_any_case_after_3000_words(check, name):
 def test_a_piece_may_end_anywhere_in_a_value(check, sentence):
     for shift in range(0, len(sentence), 3):
         lead = (FILLER * 80)[-(PIECE_LENGTH - shift) :]
+        # Half a word at the start could be taken for a name.
+        lead = lead[lead.index(" ") :].rjust(len(lead))
         check(lead + sentence + FILLER * 8, categories=STANDARD)
 
 
