@@ -62,17 +62,14 @@ class Http:
     """Follows no redirect, keeps no cookie, and honours HTTPS_PROXY and NO_PROXY."""
 
     def __init__(self) -> None:
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"user-agent": "nymgate", "accept-encoding": "identity"},
-        )
+        # Opened at the first request, since that needs a running event loop.
+        self._session: aiohttp.ClientSession | None = None
 
     async def send(
         self, method: str, url: URL, headers: dict[str, str], body: bytes, silence: float | None
     ) -> Response:
         try:
-            response = await self._session.request(
+            response = await (self._session or self._open()).request(
                 method,
                 url,
                 headers=headers,
@@ -88,7 +85,16 @@ class Http:
         )
 
     async def aclose(self) -> None:
-        await self._session.close()
+        if self._session:
+            await self._session.close()
+
+    def _open(self) -> aiohttp.ClientSession:
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers={"user-agent": "nymgate", "accept-encoding": "identity"},
+        )
+        return self._session
 
 
 def is_loopback(host: str | None) -> bool:
