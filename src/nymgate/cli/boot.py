@@ -25,8 +25,9 @@ def with_services(
     *,
     detect: bool = True,
     place: "Address | None" = None,
+    lasting: bool = False,
 ) -> T:
-    """`place` is that of a detector that another process looks after."""
+    """`place` is that of a detector that another process looks after. A server is `lasting`."""
     from nymgate.detector.connection import sidecar
 
     policy = _prepare(settings)
@@ -36,6 +37,10 @@ def with_services(
         import uvloop
 
         from nymgate.services import running
+        from nymgate.storage.preparation import prepare_store
+
+        if lasting:
+            prepare_store(settings)
 
         async def main() -> T:
             async with running(settings, policy, detector, detect=detect) as services:

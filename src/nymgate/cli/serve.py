@@ -39,4 +39,4 @@ def serve(
     if settings.server.workers > 1:
         with_workers(settings, listener)
     else:
-        with_services(settings, run)
+        with_services(settings, run, lasting=True)
