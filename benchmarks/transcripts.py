@@ -83,20 +83,21 @@ def main():
             turns = single_requests(gateway, provider, lambda session: session.say(text()))
             return milliseconds(gateway, provider, turns)
 
-        _, scan = alone(partial(texts.source, TURN))
+        base, scan = alone(partial(texts.source, TURN))
         rows = []
         for api in APIS:
             (bare, _), (own, sidecar) = (
                 milliseconds(caller, provider, agent_turns(caller, api, provider, texts), 200 * KB)
                 for caller in (relay, gateway)
             )
-            figures = f"{bare:.2f}", f"{own:.2f}", f"{own / bare:.1f}x", f"{sidecar / scan:.2f}x"
-            rows.append((api.__name__, *figures))
+            figures = f"{bare:.2f}", f"{own:.2f}", f"{own / bare:.1f}x", f"{own - base:.2f}"
+            rows.append((api.__name__, *figures, f"{sidecar / scan:.2f}x"))
         columns = (
             "API",
             "Bare relay, ms",
             "Gateway, ms",
             "Ratio",
+            "Beyond the new text alone, ms",
             "Sidecar, to the new text alone",
         )
         print_table("CPU per turn of a 200 KB agent transcript that grows by 2 KB", columns, rows)

@@ -44,6 +44,8 @@ class Call:
     redacted: bool = False
     # For texts that come from earlier calls, the values in each that those calls masked.
     carried: Mapping[str, Sequence[Carried]] = field(default_factory=dict, repr=False)
+    # Records were put that have to be durable before the answer goes on.
+    unsaved: bool = False
     # What this call masked.
     vault: Vault | None = field(default=None, repr=False)
 

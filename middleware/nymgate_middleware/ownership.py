@@ -94,7 +94,10 @@ class Ownership:
         found = await self.records.get([key for pair in keys.values() for key in pair])
         if any(taken in found and own not in found for own, taken in keys.values()):
             raise _not_found()
-        for name in fresh:
+        self.clear(tenant, fresh)
+
+    def clear(self, tenant: str, ids: Iterable[str]) -> None:
+        for name in ids:
             self._cleared[tenant, hash(name)] = True
 
     def _own_key(self, tenant: str, name: str) -> bytes:
@@ -127,13 +130,19 @@ class _Recorder(Tap):
         return events
 
     def _may_issue(self, raw: bytes) -> bool:
-        return (self._stored and b'"id"' in raw) or _ISSUES_REFERENCE.search(raw) is not None
+        has_own_ids = (self._stored or self._api.replays_ids) and b'"id"' in raw
+        return has_own_ids or _ISSUES_REFERENCE.search(raw) is not None
 
     async def _record(self, walk: Walk) -> None:
+        self._ownership.clear(self._call.tenant, walk.own_ids)
         if ids := {*walk.references, *(walk.own_ids if self._stored else ())} - self._seen:
             self._seen |= ids
             self._ownership.record(self._call, ids)
-            await self._ownership.records.flush()
+            # The redaction layer, where it is at work, writes these together with its own.
+            if self._call.vault is None:
+                await self._ownership.records.flush()
+            else:
+                self._call.unsaved = True
 
 
 def _may_have_ids(call: Call, api: Api) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from nymgate_middleware.errors import GatewayError
@@ -12,13 +12,11 @@ from nymgate_middleware.redaction.jsontext import escaped, is_quoted, unescaped
 from nymgate_middleware.redaction.offsets import Edit, shift_annotations
 from nymgate_middleware.redaction.policy import USER, Policy
 from nymgate_middleware.redaction.schemas import Relaxer, drop_masked_bounds, fitted, may_constrain
-from nymgate_middleware.redaction.sweep import Source, Sweep
+from nymgate_middleware.redaction.sweep import Scanned
 from nymgate_middleware.redaction.vault import Entry, Vault
-from nymgate_middleware.wire.walk import SchemaSlot, Slot
+from nymgate_middleware.wire.walk import SchemaSlot
 
 _WORD = re.compile(r"\w+(?:[.@'+/:]\w+)*")
-
-Scanned = tuple[Slot, str, Sequence[Finding]]
 
 
 class Masking:
@@ -31,20 +29,6 @@ class Masking:
         self.by_word = False
         # How many values the vault held at the first signed block.
         self._settled: int | None = None
-
-    def sweep(self, scanned: list[Scanned]) -> list[Scanned]:
-        held = self.vault.by_suffix.values()
-        values = {entry.value: Source(entry.category, 0) for entry in held if entry.distinctive}
-        for slot, text, findings in scanned:
-            for found in findings:
-                if found.distinctive:
-                    value = unescaped(text[found.start : found.end], found.depth)
-                    if value not in values:
-                        values[value] = Source(found.category, slot.epoch)
-        if not values:
-            return scanned
-        extend = Sweep(values, self.policy).extend
-        return [(slot, text, extend(text, found, slot.epoch)) for slot, text, found in scanned]
 
     def write(self, scanned: Iterable[Scanned]) -> None:
         for slot, text, findings in scanned:

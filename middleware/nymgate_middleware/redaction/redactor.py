@@ -14,18 +14,20 @@ from nymgate_middleware.records import Records
 from nymgate_middleware.redaction.carried import Carried, with_carried
 from nymgate_middleware.redaction.finding import Finding
 from nymgate_middleware.redaction.history import History
-from nymgate_middleware.redaction.masking import Masking, Scanned
+from nymgate_middleware.redaction.masking import Masking
 from nymgate_middleware.redaction.media import RequestWalk
 from nymgate_middleware.redaction.policy import Policy
 from nymgate_middleware.redaction.scanner import Detector, Origin, Scanner, SpanCache, Subject
 from nymgate_middleware.redaction.settings import TenantRedaction
+from nymgate_middleware.redaction.sweep import Scanned, Source, Sweeper
 from nymgate_middleware.redaction.tokens import Vocabularies, decode_tokens
 from nymgate_middleware.redaction.vault import Vault
 from nymgate_middleware.wire.api import Api
 from nymgate_middleware.wire.shape import Json
-from nymgate_middleware.wire.walk import Block, Slot, Walk, without
+from nymgate_middleware.wire.walk import Block, RestSlot, Slot, Walk, without
 
 _TENANTS_KEPT_READY = 4096
+_ANCHOR_CHARACTERS = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +55,7 @@ class Redactor:
         self.policy = policy
         self.metrics = metrics
         self.vocabularies = vocabularies
+        self.sweeper = Sweeper()
         self._detector = detector
         self._keyring = keyring
         self._records = records
@@ -142,7 +145,12 @@ class Exchange:
                 for slot, text, found in scanned
             ]
         size = sum(len(subject[0]) for subject in subjects)
-        return await offload(size, lambda: self._masking.sweep(scanned))
+        entries = self.vault.by_suffix.values()
+        held = {entry.value: Source(entry.category, 0) for entry in entries if entry.distinctive}
+        sweep, tenancy = self.redactor.sweeper.sweep, self.tenancy
+        return await offload(
+            size, lambda: sweep(scanned, held, tenancy.policy, tenancy.pseudonym_key)
+        )
 
     def _subjects(self, slots: list[Slot]) -> list[Subject]:
         subjects = []
@@ -155,12 +163,20 @@ class Exchange:
                 if type(slot) is Slot:
                     latest, said[text] = text, said.get(text, 0) + 1
                 continue
+            if type(slot) is RestSlot:
+                # Much the same in every turn, so one scan serves them all.
+                subjects.append((text, Origin.MODEL_DATA, 0))
+                continue
             if latest:
-                self.anchor, latest = zlib.crc32(latest.encode(), said[latest]), ""
+                self.anchor, latest = _anchor(latest, said[latest]), ""
             subjects.append((text, origin_of(slot), self.anchor))
         if latest:
-            self.anchor = zlib.crc32(latest.encode(), said[latest])
+            self.anchor = _anchor(latest, said[latest])
         return subjects
+
+
+def _anchor(text: str, occurrence: int) -> int:
+    return zlib.crc32(text[-_ANCHOR_CHARACTERS:].encode(), len(text) + occurrence)
 
 
 def origin_of(slot: Slot) -> Origin:

@@ -18,7 +18,6 @@ class Restoring:
         self._exchange = exchange
         self._history = exchange.tenancy.history
         self._vault_key = b""
-        self._unsaved = False
 
     def restore(self, body: Json, *, event: bool = False) -> bool:
         """Restore an answer, or one event of a stream, in place. Returns whether it changed."""
@@ -54,13 +53,13 @@ class Restoring:
             text, places = restored(unit, self.pseudonyms)
             self._exchange.tenancy.scanner.remember(text, places, self._exchange.anchor)
             if places and self._history.shared:
-                self._unsaved = True  # the next turn may reach another process
+                self.call.unsaved = True  # the next turn may reach another process
 
     def note_signed(self, content: str, *, compaction: bool) -> None:
         self._history.remember_signer(
             content, self.call.candidate.kind if self.call.candidate else ""
         )
-        self._unsaved = True
+        self.call.unsaved = True
         if compaction:
             self._keep_vault_for(content)
 
@@ -71,12 +70,12 @@ class Restoring:
 
     async def save(self) -> None:
         """Make durable what a later turn cannot do without, before the client can send one."""
-        if self._unsaved:
-            self._unsaved = False
+        if self.call.unsaved:
+            self.call.unsaved = False
             await self._history.flush()
 
     def _keep_vault_for(self, state: str) -> None:
         if self.pseudonyms.entries:
             self._vault_key = self._vault_key or self._history.keep_vault(self._exchange.vault)
             self._history.link(state, self._vault_key)
-            self._unsaved = True
+            self.call.unsaved = True

@@ -3,13 +3,22 @@
 import json
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, islice
+from threading import Lock
 from typing import NamedTuple
 
+from cachetools import LRUCache
+
 from nymgate_middleware.redaction.finding import Finding, merged
-from nymgate_middleware.redaction.jsontext import escaped
+from nymgate_middleware.redaction.jsontext import escaped, unescaped
 from nymgate_middleware.redaction.layout import Layout
 from nymgate_middleware.redaction.policy import Policy
 from nymgate_middleware.redaction.terms import Terms
+from nymgate_middleware.wire.walk import Slot
+
+Scanned = tuple[Slot, str, Sequence[Finding]]
+
+_REMEMBERED_FINDINGS = 20_000
 
 
 class Source(NamedTuple):
@@ -47,6 +56,78 @@ class Sweep:
             if (source := self._sources[place]).epoch <= epoch
         ]
         return self._policy.permitted(text, found)
+
+
+class Sweeper:
+    """Sweeps requests. One that goes on from an earlier one has its old texts searched only for
+    the values that are new.
+    """
+
+    def __init__(self) -> None:
+        # By a hash of all of a request's texts and findings: the texts that the sweep added to.
+        self._outcomes: LRUCache[int, dict[int, Sequence[Finding]]] = LRUCache(
+            _REMEMBERED_FINDINGS, lambda outcome: 1 + sum(map(len, outcome.values()))
+        )
+        # A large request is swept in a thread.
+        self._lock = Lock()
+
+    def sweep(
+        self, scanned: list[Scanned], held: dict[str, Source], policy: Policy, tenant: bytes
+    ) -> list[Scanned]:
+        """`held` are the values of the earlier calls that the provider remembers."""
+        if not held and not any(findings for _, _, findings in scanned):
+            return scanned
+        # Python keys its hash of a string at random, so nobody can aim for a collision.
+        items = ((text, slot.epoch, *findings) for slot, text, findings in scanned)
+        seed = hash((tenant, policy.fingerprint, *held.items()))
+        prefixes = list(accumulate(items, lambda before, item: hash((before, item)), initial=seed))
+        with self._lock:
+            old = next((n for n in range(len(scanned), 0, -1) if prefixes[n] in self._outcomes), 0)
+            outcome = dict(self._outcomes[prefixes[old]]) if old else {}
+
+        if old < len(scanned):
+            values = dict(held)
+            _gather(scanned[:old], values)
+            searched = len(values)
+            _gather(scanned[old:], values)
+            fresh = dict(islice(values.items(), searched, None))
+            _extend(scanned, range(old), fresh, policy, outcome)
+            _extend(scanned, range(old, len(scanned)), values, policy, outcome)
+            with self._lock:
+                if self._outcomes.getsizeof(outcome) <= _REMEMBERED_FINDINGS:
+                    self._outcomes[prefixes[-1]] = outcome
+        swept = list(scanned)
+        for index, findings in outcome.items():
+            swept[index] = (scanned[index][0], scanned[index][1], findings)
+        return swept
+
+
+def _gather(scanned: Iterable[Scanned], values: dict[str, Source]) -> None:
+    for slot, text, findings in scanned:
+        for found in findings:
+            if found.distinctive:
+                value = unescaped(text[found.start : found.end], found.depth)
+                if value not in values:
+                    values[value] = Source(found.category, slot.epoch)
+
+
+def _extend(
+    scanned: list[Scanned],
+    indexes: range,
+    values: dict[str, Source],
+    policy: Policy,
+    outcome: dict[int, Sequence[Finding]],
+) -> None:
+    if not (values and indexes):
+        return
+    extend = Sweep(values, policy).extend
+    earliest = min(source.epoch for source in values.values())
+    for index in indexes:
+        slot, text, findings = scanned[index]
+        if slot.epoch >= earliest:
+            before = outcome.get(index, findings)
+            if (after := extend(text, before, slot.epoch)) is not before:
+                outcome[index] = after
 
 
 def _within(findings: Sequence[Finding], start: int, end: int) -> bool:

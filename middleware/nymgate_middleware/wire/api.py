@@ -65,6 +65,8 @@ class Api:
     embeds = False
     # Whether an answer repeats the request's end-user identifiers.
     echoes_user = False
+    # Whether a client sends an answer's ids back with its items.
+    replays_ids = False
     # Whether each event of a stream has an `event:` line.
     names_events = False
 

@@ -141,6 +141,7 @@ class Responses(Api):
     required = _Required
     conversation = "input"
     echoes_user = True
+    replays_ids = True
     names_events = True
     request = shape(
         f"{SAMPLING} max_output_tokens max_tool_calls store background parallel_tool_calls "
@@ -229,6 +230,8 @@ class Responses(Api):
 
 class InputItems(Responses):
     """The list of a stored response's input. Its ids may be the client's own inventions."""
+
+    replays_ids = False
 
     def is_stored(self, body: Json) -> bool:
         return False

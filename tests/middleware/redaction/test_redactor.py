@@ -2,6 +2,7 @@ import json
 
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.redaction.finding import Finding
@@ -152,3 +153,16 @@ def test_a_file_id_does_not_excuse_the_data_beside_it():
 
     with pytest.raises(GatewayError, match="cannot be checked"):
         sent(redactor(Literals()), chat([part]))
+
+
+@seeded
+@given(
+    st.lists(st.lists(st.sampled_from(["I am ", "Anabel ", "Bo Li ", "bo li ", "hi "]), max_size=4))
+)
+def test_a_conversation_is_masked_turn_by_turn_as_it_would_be_at_once(turns):
+    texts = ["".join(words) for words in turns]
+    growing, fresh = (redactor(Literals("Anabel", "Bo Li", after="I am ")) for _ in range(2))
+    for count in range(len(texts)):
+        sent(growing, chat(*texts[:count]))
+
+    assert sent(growing, chat(*texts)) == sent(fresh, chat(*texts))
