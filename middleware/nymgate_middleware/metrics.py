@@ -1,6 +1,6 @@
 """The Prometheus metrics. No label holds anything that a caller wrote."""
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+from prometheus_client import CollectorRegistry, Counter, Histogram
 
 _SECONDS = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
 
@@ -33,16 +33,6 @@ class Metrics:
 
     def counter(self, name: str, help_text: str, *labels: str) -> Counter:
         return Counter(f"nymgate_{name}_total", help_text, labels, registry=self.registry)
-
-    def gauge(self, name: str, help_text: str, *labels: str) -> Gauge:
-        """Across workers, the value that was set last counts."""
-        return Gauge(
-            f"nymgate_{name}",
-            help_text,
-            labels,
-            registry=self.registry,
-            multiprocess_mode="livemostrecent",
-        )
 
     def histogram(self, name: str, help_text: str, *labels: str) -> Histogram:
         return Histogram(

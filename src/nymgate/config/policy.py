@@ -33,6 +33,10 @@ def denied_terms(settings: RedactionSettings) -> dict[str, list[str]]:
 
 def _terms(paths: list[str], setting: str) -> list[str]:
     texts = [read_text(Path(path), f"redaction.{setting}") for path in paths]
+    for path, text in zip(paths, texts, strict=True):
+        if not text.strip():
+            # As a failed export leaves it. The terms that it should hold would go out unmasked.
+            raise ConfigError(f"redaction.{setting}", f"{path} is empty. Fill it, or leave it out.")
     lines = (" ".join(line.split()) for text in texts for line in text.splitlines())
     return [_unquoted(line) for line in lines if line]
 

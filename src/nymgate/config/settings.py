@@ -60,3 +60,11 @@ class Settings(Section):
     memory: MemorySettings = msgspec.field(default_factory=MemorySettings)
     reflection: ReflectionSettings = msgspec.field(default_factory=ReflectionSettings)
     redaction: RedactionSettings = msgspec.field(default_factory=RedactionSettings)
+
+    def __post_init__(self) -> None:
+        # A model that a tier names is as fixed as one in its provider's own list.
+        for chain in self.tiers.values():
+            for prefix, _, model in (name.partition("/") for name in chain):
+                listed = self.providers[prefix].models if prefix in self.providers else None
+                if listed is not None and model and model not in listed:
+                    listed.append(model)

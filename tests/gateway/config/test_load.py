@@ -89,3 +89,19 @@ def test_a_term_file_in_another_encoding_is_refused(load, tmp_path, encoding):
 
     with pytest.raises(ConfigError, match=r"deny_files\.CLIENT: .*not UTF-8"):
         load_policy(settings.redaction)
+
+
+def test_an_empty_term_file_is_refused(load, tmp_path):
+    settings = load("[redaction.deny_files]\nCLIENT = ['terms.txt']")
+    (tmp_path / "etc" / "terms.txt").write_text("\n")
+
+    with pytest.raises(ConfigError, match=r"deny_files\.CLIENT: .*empty"):
+        load_policy(settings.redaction)
+
+
+def test_a_model_that_a_tier_names_joins_a_fixed_list(load):
+    settings = load(
+        "[providers.a]\nkind = 'vllm'\nmodels = ['x']\n[tiers]\nanswer = ['a/y', 'a/x']"
+    )
+
+    assert settings.providers["a"].models == ["x", "y"]
