@@ -1,9 +1,22 @@
 """The gateway's socket."""
 
+import contextlib
+import resource
 import socket
 import sys
 
 from nymgate.config.errors import ConfigError
+
+_OPEN_FILES = 65_536
+
+
+def allow_many_sockets() -> None:
+    """An open stream takes two, and a shell usually allows only 1,024 unless asked for more."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    if 0 <= soft < wanted:
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def bind(host: str, port: int) -> socket.socket:

@@ -1,6 +1,7 @@
 """Configuration is judged at boot, and each refusal names what to fix."""
 
 import re
+import resource
 import stat
 
 import pytest
@@ -106,3 +107,14 @@ def test_a_runtime_that_is_down_is_worth_a_retry(start_gateway, runtime):
 
     assert response.status_code == 502
     assert response.headers.get("x-should-retry") != "false"
+
+
+def test_a_shell_s_low_limit_on_open_files_is_raised(start_gateway):
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, hard))
+    try:
+        gateway = start_gateway()
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+
+    assert gateway.tree[0].rlimit(resource.RLIMIT_NOFILE)[0] == min(hard, 65_536)

@@ -20,10 +20,11 @@ def serve(
 ) -> None:
     """Run the gateway and its detector."""
     from nymgate.config.load import load_settings
-    from nymgate.listener import bind
+    from nymgate.listener import allow_many_sockets, bind
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     settings = load_settings(config)
+    allow_many_sockets()
     settings.server.host = host or settings.server.host
     listener = bind(settings.server.host, settings.server.port if port is None else port)
     settings.server.port = listener.getsockname()[1]
