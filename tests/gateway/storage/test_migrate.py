@@ -1,6 +1,8 @@
 import contextlib
+import sqlite3
 import subprocess
 import sys
+import threading
 
 import msgspec
 import pytest
@@ -9,6 +11,7 @@ from alembic.migration import MigrationContext
 
 import nymgate.app  # noqa: F401  (every feature adds its tables as it is imported)
 from nymgate.config.errors import ConfigError
+from nymgate.config.settings import Settings
 from nymgate.storage import schema
 from nymgate.storage.database import Database
 from tests.support.backends import each_database
@@ -51,3 +54,14 @@ def test_a_store_from_a_newer_version_is_refused(backend):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(ConfigError, match="a newer Nymgate"):
         Database(backend.settings())
+
+
+def test_a_new_store_opens_while_another_process_is_writing_to_it(tmp_path):
+    other = sqlite3.connect(tmp_path / "nymgate.db", check_same_thread=False)
+    other.execute("BEGIN IMMEDIATE")
+    threading.Timer(0.3, other.close).start()
+
+    database = Database(Settings(data_dir=str(tmp_path)))
+
+    with contextlib.closing(database), database.kind.engine.connect() as connection:
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
