@@ -87,7 +87,8 @@ class Console:
 
     def save(self, button, fields=None):
         self.submit(button, fields)
-        expect(self.dialog).to_have_count(0)
+        # By tag: a closed dialog loses its role a moment before it leaves the page.
+        expect(self.page.locator("dialog")).to_have_count(0)
         self.settle()
 
 
