@@ -35,7 +35,6 @@ def create(
 ) -> None:
     """Create a key, in the tenant `default` unless one is given. Its secret is shown once."""
     from nymgate.storage.keys import KeyFields, NewKey
-    from nymgate.storage.tenants import DEFAULT_TENANT
     from nymgate_middleware.validation import validated
 
     if root and tenant:
@@ -58,8 +57,7 @@ def create(
     async def work(store: "Store") -> NewKey:
         if root:
             return await store.keys.create(None, fields)
-        tenants = store.tenants
-        owner = await (tenants.get(tenant) if tenant else tenants.get_or_create(DEFAULT_TENANT))
+        owner = await store.tenants.named_or_default(tenant)
         return await store.keys.create(owner.id, fields)
 
     made = audited(config, "create_admin_key" if root else "create_key", work)

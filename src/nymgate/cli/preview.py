@@ -38,11 +38,9 @@ def preview(
 
     async def show(services: "Services") -> None:
         from nymgate.preview import preview_body, preview_text
-        from nymgate.storage.tenants import DEFAULT_TENANT
         from nymgate_middleware.identity import Identity
 
-        tenants = services.store.tenants
-        owner = await (tenants.get(tenant) if tenant else tenants.get_or_create(DEFAULT_TENANT))
+        owner = await services.store.tenants.named_or_default(tenant)
         identity = Identity("preview", "preview", "data", owner.id, redaction=owner.redaction)
         if body is not None and (route := path or _route_of(body)):
             shown = await preview_body(services, identity, route, body, len(text))

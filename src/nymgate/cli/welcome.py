@@ -8,7 +8,6 @@ from nymgate.storage.keys import KeyFields
 from nymgate.storage.pages import Cursor
 from nymgate.storage.schema import meta
 from nymgate.storage.store import Store
-from nymgate.storage.tenants import DEFAULT_TENANT
 
 _MINTED = """
 These keys are shown only this once.
@@ -37,7 +36,7 @@ Point a client at it:
 async def welcome(services: Services, address: tuple[Any, ...]) -> None:
     store, data, keys = services.store, "$NYMGATE_KEY", _NOT_MINTED
     if admin_key() is None and await _first_to_mint(store):
-        tenant = await store.tenants.get_or_create(DEFAULT_TENANT)
+        tenant = await store.tenants.named_or_default()
         data = (await store.keys.create(tenant.id, KeyFields(name="first"))).secret
         root = (await store.keys.create(None, KeyFields(name="root", plane="admin"))).secret
         keys = _MINTED.format(data=data, root=root)

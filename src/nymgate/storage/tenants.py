@@ -70,6 +70,10 @@ class Tenants:
         except GatewayError:
             return await self.create(TenantFields(name=name))
 
+    async def named_or_default(self, id_or_name: str | None = None) -> Tenant:
+        """Only the default tenant is made if it is missing."""
+        return await (self.get(id_or_name) if id_or_name else self.get_or_create(DEFAULT_TENANT))
+
     async def list(self, cursor: Cursor) -> Page[Tenant]:
         query = cursor.applied(sa.select(tenants), tenants.c.id)
         rows = await self._database.run(lambda db: db.execute(query).all())
