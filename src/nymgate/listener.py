@@ -8,6 +8,9 @@ import sys
 from nymgate.config.errors import ConfigError
 
 _OPEN_FILES = 65_536
+# For the store, the journal, the detector and the like.
+_OWN_FILES = 64
+_UNSENT_BYTES = 128 * 1024
 
 
 def allow_many_sockets() -> None:
@@ -17,6 +20,20 @@ def allow_many_sockets() -> None:
     if 0 <= soft < wanted:
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def room_for_clients() -> int:
+    """How many can each have a socket to a provider too, before the open files run out."""
+    soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    return sys.maxsize if soft == resource.RLIM_INFINITY else (soft - _OWN_FILES) // 2
+
+
+def keep_queues_short(listener: socket.socket) -> None:
+    """Else the kernel takes megabytes for a slow reader, and hides its progress until a third of
+    them has gone. Bytes in flight do not count, so a fast link is not slowed.
+    """
+    with contextlib.suppress(OSError):  # some sandboxes' network stacks lack the option
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _UNSENT_BYTES)
 
 
 def bind(host: str, port: int) -> socket.socket:

@@ -23,7 +23,7 @@ from nymgate.admin import (
 from nymgate.api import channels as inbound
 from nymgate.api import health, models, preview, status
 from nymgate.api import usage as own_usage
-from nymgate.chat.socket import chat_socket
+from nymgate.chat import socket
 from nymgate.console import routes as console
 from nymgate.services import Services
 from nymgate_middleware.call import call_of
@@ -36,6 +36,7 @@ PLANES: dict[str, tuple[Plane, ...]] = {
     "/metrics": ("admin", "metrics"),
     "/channels": (),  # each checks its service's signature
     "/console": (),  # static files: the page itself signs in to the admin plane
+    "/ws": (),  # the handshake checks its own key
     "/healthz": (),
     "/readyz": (),
 }
@@ -60,6 +61,7 @@ ROUTES: list[Route] = [
     *memory.ROUTES,
     *channels.ROUTES,
     *inbound.ROUTES,
+    *socket.ROUTES,
     *console.ROUTES,
 ]
 ROUTES += openapi.describing(ROUTES)
@@ -72,7 +74,7 @@ class OwnRoutes:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "websocket":  # the server upgrades /ws alone, which checks its own key
-            await chat_socket(WebSocket({**scope, "app": self.services}, receive, send))
+            await socket.chat_socket(WebSocket({**scope, "app": self.services}, receive, send))
             return
         if call_of(scope).route:
             await self.app(scope, receive, send)

@@ -7,15 +7,19 @@ import socket
 import sys
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from types import FrameType
+from typing import cast
 
 import structlog
 import uvicorn
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from nymgate.app import create_app
+from nymgate.background import repeating
+from nymgate.connections import ROUND_SECONDS, Connection, Doorkeeper
+from nymgate.listener import keep_queues_short
 from nymgate.services import Services
 
 ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGQUIT)
@@ -26,17 +30,12 @@ _KEEP_ALIVE_SECONDS = 75
 _WIND_UP_SECONDS = 5
 
 
-class _Http(HttpToolsProtocol):
-    def _should_upgrade_to_ws(self) -> bool:
-        # Elsewhere a handshake stays an HTTP request, and so meets every layer.
-        return self.url.partition(b"?")[0] == b"/ws"
-
-
 class _Server(uvicorn.Server):
     def __init__(self, services: Services) -> None:
+        self._doorkeeper = Doorkeeper(services.settings.server, services.metrics)
         config = uvicorn.Config(
             _with_cors(create_app(services), services.settings.server.cors_origins),
-            http=_Http,
+            http=cast(type[Connection], partial(Connection, self._doorkeeper)),
             ws="websockets-sansio",
             ws_max_size=MAX_FRAME_BYTES,
             ws_per_message_deflate=False,
@@ -52,6 +51,13 @@ class _Server(uvicorn.Server):
         self._requests = services.open_requests
         self._drain_seconds = services.settings.server.drain_seconds
         self._interrupts = 0
+
+    async def serve(self, sockets: list[socket.socket] | None = None) -> None:
+        async def look_at_connections() -> None:
+            self._doorkeeper.make_round(self.server_state.connections)
+
+        async with repeating(ROUND_SECONDS, look_at_connections):
+            await super().serve(sockets)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         # uvicorn would raise the signal again afterwards, and so skip our own shutdown.
@@ -89,6 +95,7 @@ async def serve(
     # uvicorn puts these back when it stops, so a late signal cannot interrupt the last writes.
     for ending in ENDINGS:
         signal.signal(ending, server.handle_exit)
+    keep_queues_short(listener)
     listener.listen(server.config.backlog)
     await announce()
     structlog.get_logger().info(

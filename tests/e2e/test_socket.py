@@ -148,3 +148,10 @@ def test_hanging_up_closes_the_upstream(caller, provider):
         assert socket.receive()["type"] == "message_chunk"
 
     assert provider.last.hung_up.wait(10)
+
+
+def test_a_request_without_the_handshake_is_told_what_is_missing(caller):
+    response = caller.get("/ws")
+
+    assert response.status_code == 400
+    assert "Upgrade" in response.json()["error"]["message"]

@@ -1,5 +1,6 @@
 """Whether the gateway is alive and ready, and its metrics."""
 
+import asyncio
 from types import SimpleNamespace
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -33,17 +34,22 @@ async def ready(request: Request) -> Response:
 async def metrics(request: Request) -> Response:
     services = services_of(request)
     text = generate_latest(all_metrics(services.metrics))
-    return Response(text + await _dependencies(services), media_type=CONTENT_TYPE_LATEST)
+    tasks = GaugeMetricFamily(
+        "nymgate_tasks", "Tasks in the worker that answers.", value=len(asyncio.all_tasks())
+    )
+    gauges = [tasks, await _dependencies(services)]
+    text += generate_latest(SimpleNamespace(collect=lambda: gauges))
+    return Response(text, media_type=CONTENT_TYPE_LATEST)
 
 
-async def _dependencies(services: Services) -> bytes:
+async def _dependencies(services: Services) -> GaugeMetricFamily:
     """Known keys keep working without the store, so no other metric shows that it is away."""
     up = GaugeMetricFamily("nymgate_dependency_up", "Whether it answers.", labels=["dependency"])
     up.add_metric(["store"], services.store.revision.healthy)
     up.add_metric(["detector"], services.detector.healthy or not services.detector.in_use)
     if services.redis:
         up.add_metric(["redis"], await answers(services.redis))
-    return generate_latest(SimpleNamespace(collect=lambda: [up]))
+    return up
 
 
 ROUTES = [Route("/healthz", alive), Route("/readyz", ready), Route("/metrics", metrics)]

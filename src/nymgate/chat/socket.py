@@ -6,7 +6,9 @@ import secrets
 from typing import Annotated
 
 import msgspec
-from starlette.responses import JSONResponse
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from nymgate.chat.chat import Conversation
@@ -45,6 +47,17 @@ class _History(msgspec.Struct, tag="history"):
 
 
 _frame = msgspec.json.Decoder(_Message | _Ping | _Pong | _History)
+
+
+async def _without_handshake(request: Request) -> Response:
+    raise GatewayError(
+        "invalid_request",
+        "/ws is a WebSocket. Open it with a WebSocket client, and let any proxy on the way pass "
+        "the Upgrade and Connection headers.",
+    )
+
+
+ROUTES = [Route("/ws", _without_handshake, methods=["GET", "POST"])]
 
 
 async def chat_socket(socket: WebSocket) -> None:

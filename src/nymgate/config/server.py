@@ -16,6 +16,10 @@ class ServerSettings(Section):
     port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 8080
     workers: Annotated[int, msgspec.Meta(ge=1, le=256)] = 1
     drain_seconds: Annotated[float, msgspec.Meta(ge=0, le=3600)] = 30
+    max_connections: Annotated[int, msgspec.Meta(ge=1)] = 20_000
+    # Above the 60 s for which common load balancers keep an unused connection ready.
+    slow_sender_timeout: Annotated[float, msgspec.Meta(ge=1, le=86_400)] = 90
+    slow_reader_timeout: Annotated[float, msgspec.Meta(ge=1, le=86_400)] = 300
     metrics_token: str | None = None
     cors_origins: list[str] = []
 
