@@ -58,6 +58,7 @@ def test_a_first_start_with_nothing_configured_shows_its_keys_once(start_gateway
     assert gateway.admin("GET", "/tenants", key=root).status_code == 200
     assert caller.chat(LETTER, model="echo").status_code == 200
     assert refusal(caller.chat(LETTER, model="gpt-4o-mini")) == (503, "not_configured")
+    assert caller.get("/v1/health").json()["status"] == "ok"
     [secret] = gateway.data_dir.glob("*secret*")
     assert stat.S_IMODE(secret.stat().st_mode) == 0o600
 

@@ -7,7 +7,15 @@ from functools import cached_property, lru_cache
 
 from nymgate.providers.registry import ECHO
 from nymgate.routing.catalogue import Catalogue
-from nymgate.routing.plan import BUILT_IN_PRESETS, RESERVED, TIER_SEARCHES, TIERS, Place, Plan
+from nymgate.routing.plan import (
+    BUILT_IN_ALIASES,
+    BUILT_IN_PRESETS,
+    RESERVED,
+    TIER_SEARCHES,
+    TIERS,
+    Place,
+    Plan,
+)
 from nymgate.routing.search import search, standard_embedder
 from nymgate.routing.settings import Alias
 from nymgate_middleware.errors import GatewayError
@@ -52,12 +60,22 @@ class Names:
     def degraded(self) -> dict[tuple[str, str], str]:
         """Why each alias, rule or tier does not lead to all that it should, by kind and name."""
         plan = self.plan
+        # Until there is a provider, the built-in aliases have lost nothing.
+        aliases = {
+            name: alias
+            for name, alias in plan.aliases.items()
+            if self._has_providers or alias is not BUILT_IN_ALIASES.get(name)
+        }
         reasons = {
-            **{("alias", name): self._alias_problem(alias) for name, alias in plan.aliases.items()},
+            **{("alias", name): self._alias_problem(alias) for name, alias in aliases.items()},
             **{("rule", match): self._chain_problem(chain) for match, chain in plan.rules.items()},
             **{("tier", tier): self._chain_problem(chain) for tier, chain in plan.tiers.items()},
         }
         return {key: reason for key, reason in reasons.items() if reason}
+
+    @property
+    def _has_providers(self) -> bool:
+        return self.catalogue.listings.keys() != {ECHO}
 
     def _chains(self, *names: str) -> dict[str, Chain]:
         chains = {}
@@ -184,7 +202,7 @@ class Names:
         )
 
     def _unconfigured(self) -> GatewayError | None:
-        if self.catalogue.listings.keys() != {ECHO}:
+        if self._has_providers:
             return None
         return GatewayError(
             "not_configured",

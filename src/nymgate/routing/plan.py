@@ -18,7 +18,7 @@ TIER_SEARCHES = {
 }
 RESERVED = frozenset({*TIERS, *TASKS, AUTO})
 
-_ALIASES = {
+BUILT_IN_ALIASES = {
     "fast": Alias(cost_tier="cheapest"),
     "balanced": Alias(cost_tier="balanced"),
     "best": Alias(cost_tier="best"),
@@ -72,7 +72,7 @@ def instance_plan(settings: Settings) -> Plan:
         preset,
         spelled_out(settings.presets.get(preset or "", {}) | settings.tiers),
         settings.tasks,
-        _ALIASES | settings.aliases,
+        BUILT_IN_ALIASES | settings.aliases,
         settings.rules,
         settings.routing.privacy_mode,
     )
