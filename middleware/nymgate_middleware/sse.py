@@ -1,5 +1,6 @@
 """Server-sent events: cutting a byte stream into events, and writing them."""
 
+from codecs import BOM_UTF8
 from typing import Any
 
 import msgspec
@@ -76,6 +77,7 @@ class EventParser:
     def __init__(self) -> None:
         self._partial = bytearray()
         self._after_cr = False
+        self._begun = False
 
     def feed(self, chunk: bytes) -> list[Event]:
         if self._after_cr and chunk:
@@ -94,4 +96,7 @@ class EventParser:
             self._partial.clear()
         *frames, rest = chunk.split(b"\n\n")
         self._partial += rest
+        if frames and not self._begun:
+            self._begun = True
+            frames[0] = frames[0].removeprefix(BOM_UTF8)
         return [Event(frame + b"\n\n") for frame in frames]

@@ -38,3 +38,11 @@ def test_a_rewritten_event_keeps_its_other_fields():
     event.rewrite()
 
     assert event.raw == b'event: delta\nid: 7\ndata: {"a":2}\n\n'
+
+
+def test_a_byte_order_mark_does_not_hide_the_first_event():
+    parser = EventParser()
+
+    [event] = parser.feed(b"\xef") + parser.feed(b'\xbb\xbfdata: {"a": 1}\n\n')
+
+    assert event.json == {"a": 1}
