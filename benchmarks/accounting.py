@@ -6,13 +6,21 @@ import contextlib
 import itertools
 import random
 import time
+from functools import partial
 from statistics import median
 
 import aiohttp
 import msgspec
 import uvloop
 
-from benchmarks.harness.measuring import CONNECTIONS, Rig, cpu_of, print_table
+from benchmarks.harness.measuring import (
+    CONNECTIONS,
+    Rig,
+    cpu_in_all,
+    in_turns,
+    print_table,
+    with_budget,
+)
 from benchmarks.harness.texts import Texts
 from benchmarks.overhead import request
 from nymgate.accounting import writing
@@ -43,30 +51,22 @@ def overhead(rig, upstream, rounds):
     texts = Texts(seed=1)
     bodies = [request(texts) for _ in range(CONNECTIONS)] * 50
     relay, plain = rig.relay(upstream), rig.gateway(upstream, "off")
-    capped, bound = plain.gateway.caller(), plain.gateway.caller()
-    set_cap(capped, window="month", cost=10**6)
+    bound = plain.gateway.caller()
     for holder in ("tenant", "key", "user"):
         set_cap(bound, holder, cost=10**6, tokens=10**12)
     set_limits(bound, requests_per_minute=10**7, tokens_per_minute=10**10, concurrency=1000)
-    crowd = [plain.gateway.caller() for _ in range(TENANTS)]
-    for caller in crowd:
-        set_cap(caller, window="month", cost=10**6)
+    crowd = [with_budget(plain.gateway.caller()) for _ in range(TENANTS)]
 
     rows = []
     for name, callers in [
         ("A key and metering", [plain]),
-        ("With a budget", [capped]),
         (f"With a budget, over {TENANTS} tenants", crowd),
         ("With three budgets and three limits", [bound]),
     ]:
-        microseconds(callers, bodies)
-        # The two take turns, so that a busy moment on the machine falls on both.
-        pairs = [
-            (microseconds([relay], bodies), microseconds(callers, bodies)) for _ in range(rounds)
-        ]
-        bare, full = map(median, zip(*pairs, strict=True))
-        ratio = median(ours / theirs for theirs, ours in pairs)
-        rows.append((name, f"{bare:,.0f}", f"{full:,.0f}", f"{ratio:.2f}x"))
+        measures = [partial(microseconds, each, bodies) for each in ([relay], callers)]
+        bare, full = in_turns(measures, rounds)
+        ratio = median(ours / theirs for theirs, ours in zip(bare, full, strict=True))
+        rows.append((name, f"{median(bare):,.0f}", f"{median(full):,.0f}", f"{ratio:.2f}x"))
     columns = ("1 KB request, redaction off", "Bare relay, µs", "Gateway, µs", "Ratio")
     print_table(f"CPU per request, median of {rounds} rounds", columns, rows)
 
@@ -84,11 +84,8 @@ def microseconds(callers, bodies):
     async def load():
         async with aiohttp.ClientSession(server.url) as session:
             await asyncio.gather(*(connection(session) for _ in range(CONNECTIONS)))
-        if callers[0].tenant_id:
-            # Writing the last rows to the store is part of the cost.
-            callers[0].get("/v1/usage")
 
-    return sum(cpu_of(server, lambda: uvloop.run(load()))) / len(bodies) * 1e6
+    return cpu_in_all(callers[0], lambda: uvloop.run(load())) / len(bodies) * 1e6
 
 
 async def fill(store, tenant, count):
@@ -123,7 +120,7 @@ def reading(rig, upstream, count):
             began = time.perf_counter()
             own(caller, "GET", route).raise_for_status()
             times.append((time.perf_counter() - began) * 1000)
-        rows.append((route, f"{median(times):.1f}", f"{max(times):.1f}"))
+        rows.append((f"`{route}`", f"{median(times):.1f}", f"{max(times):.1f}"))
     print_table(f"Usage routes over {count:,} rows", ("Route", "Median, ms", "Slowest, ms"), rows)
 
 

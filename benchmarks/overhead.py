@@ -1,11 +1,20 @@
-"""CPU per request beside the bare relay, at 64 connections: `python -m benchmarks.overhead`."""
+"""CPU per request beside the bare relay and LiteLLM: `python -m benchmarks.overhead`."""
 
 import argparse
 import json
-from statistics import median
+from functools import partial
 
-from benchmarks.harness.measuring import CONNECTIONS, Rig, cpu_of, load, print_table
-from benchmarks.harness.texts import Texts
+from benchmarks.harness import peers
+from benchmarks.harness.comparing import COLUMNS, Rival, compare
+from benchmarks.harness.measuring import (
+    CONNECTIONS,
+    Rig,
+    cpu_in_all,
+    load,
+    print_table,
+    with_budget,
+)
+from benchmarks.harness.news import News
 
 REQUEST_SIZE = 1024
 
@@ -17,45 +26,39 @@ def request(texts, **fields):
     return json.dumps(body).encode()
 
 
-def microseconds(caller, bodies):
-    own, children = cpu_of(caller.gateway, lambda: load(caller, bodies))
-    return (own + children) / len(bodies) * 1e6
+def loaded(caller, bodies):
+    return lambda: cpu_in_all(caller, partial(load, caller, bodies)) / len(bodies)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
-    rounds = parser.parse_args().rounds
-    texts = Texts(seed=1)
-    repeated = [request(texts) for _ in range(CONNECTIONS)] * 50
-    streams = [request(texts, stream=True) for _ in range(CONNECTIONS)] * 2
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--without-litellm", action="store_true")
+    options = parser.parse_args()
+    news = News(seed=1)
+    requests = [request(news) for _ in range(CONNECTIONS)]
+    plain = requests * 50
+    streams = [request(news, stream=True) for _ in range(CONNECTIONS)]
 
     with Rig() as rig:
         upstream = rig.script("upstream")
-        relay, off, on = rig.relay(upstream), rig.gateway(upstream, "off"), rig.gateway(upstream)
-        # The name, the gateway, what the relay is sent, and what the gateway is sent.
-        cases = [
-            ("1 KB, redaction off", off, repeated, lambda: repeated),
-            ("1 KB, redaction on, text seen before", on, repeated, lambda: repeated),
-            ("1 KB of new prose", on, repeated, lambda: [request(texts) for _ in range(128)]),
-            ("100 events, redaction off", off, streams, lambda: streams),
-            ("100 events, redaction on, text seen before", on, streams, lambda: streams),
-        ]
-        rows = []
-        for name, gateway, baseline, bodies in cases:
-            load(relay, baseline[:CONNECTIONS])
-            load(gateway, bodies()[:CONNECTIONS])
-            # The two take turns, so that a busy moment on the machine falls on both.
-            pairs = [
-                (microseconds(relay, baseline), microseconds(gateway, bodies()))
-                for _ in range(rounds)
-            ]
-            bare, full = map(median, zip(*pairs, strict=True))
-            ratio = median(ours / theirs for theirs, ours in pairs)
-            rows.append((name, f"{bare:,.0f}", f"{full:,.0f}", f"{ratio:.2f}x"))
+        relay = rig.relay(upstream)
+        off, on = (with_budget(rig.gateway(upstream, profile)) for profile in ("off", "standard"))
+        litellm = []
+        if not options.without_litellm:
+            peer = peers.litellm(rig, upstream)
+            litellm.append(Rival(peers.LITELLM, loaded(peer, requests * 4), 1 / 30))
 
-    columns = ("Request", "Bare relay, µs", "Gateway and sidecar, µs", "Ratio")
-    print_table(f"CPU per request, median of {rounds} rounds", columns, rows)
+        rows = []
+        for work, gateway, bodies, limit, others in [
+            ("Plain 1 KB request", off, plain, 2, litellm),
+            ("Redacted 1 KB request, all cached", on, plain, 3, []),
+            ("Stream of 100 events, plain", off, streams, 1.5, []),
+            ("Stream of 100 events, restoring", on, streams, 2, []),
+        ]:
+            rivals = [Rival("Bare relay", loaded(relay, bodies), limit), *others]
+            rows += compare(work, loaded(gateway, bodies), rivals, options.rounds)
+    print_table(f"CPU per request, median of {options.rounds} rounds", COLUMNS, rows)
 
 
 if __name__ == "__main__":

@@ -1,49 +1,54 @@
-"""Time to ready and resident memory, beside the bare relay: `python -m benchmarks.startup`."""
+"""Time and memory until ready, beside the relay and the peers: `python -m benchmarks.startup`."""
 
+import argparse
 import time
+from functools import partial
 from statistics import median
 
-from benchmarks.harness.measuring import Rig, cpu_clock, load, print_table
-from benchmarks.harness.texts import Texts
-from benchmarks.overhead import request
+from benchmarks.harness import peers
+from benchmarks.harness.comparing import verdict
+from benchmarks.harness.measuring import Rig, cpu_clock, in_turns, print_table
 
-STARTS = 3
+TARGET_SECONDS = 3
+OURS = "Nymgate, with its detector"
+CONTENDERS = {
+    OURS: Rig.gateway,
+    "Bare relay": Rig.relay,
+    f"{peers.PRIVAITE}, with its detector": peers.privaite,
+    f"{peers.LITELLM}, with none": peers.litellm,
+}
 
 
-def megabytes(server):
-    own, *children = (process.memory_info().rss / 1e6 for process in server.tree)
-    return own, sum(children)
-
-
-def first_start(contestant, upstream, bodies):
+def first_start(start, upstream):
     """On an empty data folder, so the gateway's time includes creating its database."""
     with Rig() as rig:
         began = time.monotonic()
-        caller = contestant(rig, upstream)
+        server = start(rig, upstream).gateway
         wall = time.monotonic() - began
-        cpu = sum(map(cpu_clock, caller.gateway.tree))
-        idle = megabytes(caller.gateway)
-        load(caller, bodies)
-        return wall, cpu, *idle, *megabytes(caller.gateway)
+        # A process's own clock leaves out its children that have ended, such as the migration.
+        ended = sum(sum(process.cpu_times()[2:4]) for process in server.tree)
+        cpu = sum(map(cpu_clock, server.tree)) + ended
+        own, *children = (process.memory_info().rss / 1e6 for process in server.tree)
+        return wall, cpu, own, sum(children)
 
 
 def main():
-    texts = Texts(seed=3)
-    bodies = [request(texts) for _ in range(200)] * 10
-    rows = []
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3)
+    rounds = parser.parse_args().rounds
     with Rig() as rig:
         upstream = rig.script("upstream")
-        for name, contestant in [("Bare relay", Rig.relay), ("Nymgate", Rig.gateway)]:
-            runs = [first_start(contestant, upstream, bodies) for _ in range(STARTS)]
-            wall, cpu, own, sidecar, own_later, sidecar_later = map(median, zip(*runs, strict=True))
-            memory = f"{own:.0f}, {own_later:.0f}", f"{sidecar:.0f}, {sidecar_later:.0f}"
-            rows.append((name, f"{wall:.2f}", f"{cpu:.2f}", *memory))
-    title = (
-        f"Median of {STARTS} first starts; memory when ready, and after {len(bodies):,} requests"
-    )
-    print_table(
-        title, ("", "Ready after, s", "CPU until then, s", "Server, MB", "Sidecar, MB"), rows
-    )
+        measures = [partial(first_start, start, upstream) for start in CONTENDERS.values()]
+        results = in_turns(measures, rounds)
+
+    rows = []
+    for name, starts in zip(CONTENDERS, results, strict=True):
+        wall, cpu, own, children = map(median, zip(*starts, strict=True))
+        target = verdict(f"under {TARGET_SECONDS} s", wall < TARGET_SECONDS) if name == OURS else ""
+        sidecar = f"{children:.0f}" if children else ""
+        rows.append((name, f"{wall:.2f}", f"{cpu:.2f}", f"{own:.0f}", sidecar, target))
+    columns = ("Gateway", "Ready after, s", "CPU until then, s", "Server, MB", "Sidecar, MB")
+    print_table(f"Median of {rounds} first starts", (*columns, "Target"), rows)
 
 
 if __name__ == "__main__":

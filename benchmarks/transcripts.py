@@ -8,6 +8,7 @@ from functools import partial
 from statistics import median
 
 from benchmarks.harness.measuring import Rig, cpu_of, print_table
+from benchmarks.harness.news import News
 from benchmarks.harness.texts import THINGS, VERBS, Texts
 from tests.support.conversation import APIS, Chat, tool
 from tests.support.provider import Provider, Reply, ToolCall
@@ -46,11 +47,11 @@ def agent_turns(caller, api, provider, texts):
         answer = session.report(answer.calls[0], texts.source(TURN))
 
 
-def chat_turns(caller, provider, texts):
+def chat_turns(caller, provider, texts, news):
     provider.default = lambda request: Reply(texts.sentence())
     session = Chat(caller)
     while True:
-        session.say(texts.prose(TURN))
+        session.say(news.prose(TURN))
         yield
 
 
@@ -74,7 +75,7 @@ def milliseconds(caller, provider, turns, size=0):
 
 
 def main():
-    texts = Texts(seed=2)
+    texts, news = Texts(seed=2), News(seed=2)
     with Rig() as rig:
         provider = rig.enter_context(Provider())
         relay, gateway = rig.relay(provider), rig.gateway(provider)
@@ -102,8 +103,9 @@ def main():
         )
         print_table("CPU per turn of a 200 KB agent transcript that grows by 2 KB", columns, rows)
 
-        small = alone(partial(texts.prose, KB))
-        turn = milliseconds(gateway, provider, chat_turns(gateway, provider, texts), 60 * KB)
+        small = alone(partial(news.prose, KB))
+        turns = chat_turns(gateway, provider, texts, news)
+        turn = milliseconds(gateway, provider, turns, 60 * KB)
         rows = [
             (name, f"{own:.2f}", f"{sidecar:.2f}", f"{(own + sidecar) / sum(small):.2f}x")
             for name, (own, sidecar) in [

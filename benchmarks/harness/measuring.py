@@ -9,10 +9,8 @@ from pathlib import Path
 
 import aiohttp
 import uvloop
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
+from tests.support.accounts import set_cap, usage
 from tests.support.gateway import Caller, Gateway, bearer
 from tests.support.process import Process
 
@@ -56,6 +54,12 @@ class Rig(contextlib.ExitStack):
         return self.enter_context(Gateway(self.folder(), config)).caller()
 
 
+def with_budget(caller):
+    """A cap that is never reached, so that each call reserves and settles."""
+    set_cap(caller, window="month", cost=10**6)
+    return caller
+
+
 def cpu_clock(process):
     """As clock_getcpuclockid(3): exact, where psutil counts in ticks of 10 ms."""
     return time.clock_gettime(~process.pid << 3 | 2)
@@ -68,6 +72,26 @@ def cpu_of(server, work):
     work()
     own, *children = (cpu_clock(p) - start for p, start in zip(tree, before, strict=True))
     return own, sum(children)
+
+
+def cpu_in_all(caller, work):
+    """As `cpu_of`, summed, and with the writing of the last usage rows, which Nymgate puts off."""
+
+    def finish():
+        work()
+        if caller.tenant_id:
+            usage(caller)
+
+    return sum(cpu_of(caller.gateway, finish))
+
+
+def in_turns(measures, rounds):
+    """Each measure's results, less those of a first round that warms it up.
+
+    They take turns, so that a busy moment on the machine falls on all of them.
+    """
+    _, *results = ([measure() for measure in measures] for _ in range(rounds + 1))
+    return list(zip(*results, strict=True))
 
 
 def load(caller, bodies):
@@ -90,7 +114,9 @@ def load(caller, bodies):
 
 
 def print_table(title, columns, rows):
-    table = Table(*columns, box=box.MARKDOWN)
-    for row in rows:
-        table.add_row(*row)
-    Console(width=160).print(title, table)
+    """As Markdown, with the columns aligned so that it also reads in a terminal."""
+    widths = [max(3, *map(len, cells)) for cells in zip(columns, *rows, strict=True)]
+    print(f"{title}:\n")
+    for cells in (columns, ["-" * width for width in widths], *rows):
+        print("|", " | ".join(map(str.ljust, cells, widths)), "|")
+    print(flush=True)

@@ -10,7 +10,7 @@ import httpx
 import uvicorn
 from httpx_aiohttp import AiohttpTransport
 
-PATHS = ("/v1/models", "/v1/chat/completions", "/v1/responses", "/v1/messages")
+PATHS = ("/v1/models", "/v1/chat/completions", "/v1/responses", "/v1/messages", "/v1/embeddings")
 HEADERS = {"content-type": "application/json", "authorization": "Bearer provider-key"}
 RELAYED = (b"content-type", b"content-length")
 
@@ -21,13 +21,13 @@ class Relay:
         self.transport = AiohttpTransport()
 
     async def __call__(self, scope, receive, send):
-        body, more = b"", True
+        parts, more = [], True
         while more:
             message = await receive()
-            body += message.get("body", b"")
+            parts.append(message.get("body", b""))
             more = message.get("more_body", False)
         url = self.urls[scope["path"]]
-        request = httpx.Request(scope["method"], url, headers=HEADERS, content=body)
+        request = httpx.Request(scope["method"], url, headers=HEADERS, content=b"".join(parts))
         response = await self.transport.handle_async_request(request)
         headers = [pair for pair in response.headers.raw if pair[0].lower() in RELAYED]
         await send(

@@ -1,6 +1,8 @@
 """A chat provider that costs almost nothing, so that the machine's time goes to what is measured.
 
 Its answer repeats a pseudonym of the request, when there is one, so restoring has work to do.
+Its arguments are a port and, optionally, the seconds between a stream's events, and those of a
+further pause after its first.
 """
 
 import asyncio
@@ -57,6 +59,9 @@ STREAM = [
 
 
 class Connection(asyncio.Protocol):
+    def __init__(self, gap, pause):
+        self.gap, self.pause = gap, pause
+
     def connection_made(self, transport):
         self.transport = transport
         self.parser = httptools.HttpRequestParser(self)
@@ -76,20 +81,23 @@ class Connection(asyncio.Protocol):
         if not self.body:
             self.transport.write(MODELS)
         elif b'"stream"' in self.body:
-            self.send(iter(STREAM), mention)
+            self.send(0, mention)
         else:
             self.transport.write(COMPLETION.replace(SLOT, mention))
 
-    def send(self, parts, mention):
-        if (part := next(parts, None)) and not self.transport.is_closing():
-            self.transport.write(part.replace(SLOT, mention))
-            asyncio.get_running_loop().call_later(EVENT_GAP, self.send, parts, mention)
+    def send(self, index, mention):
+        if index < len(STREAM) and not self.transport.is_closing():
+            self.transport.write(STREAM[index].replace(SLOT, mention))
+            delay = self.gap + self.pause if index == 1 else self.gap
+            asyncio.get_running_loop().call_later(delay, self.send, index + 1, mention)
 
 
-async def serve(port):
-    server = await asyncio.get_running_loop().create_server(Connection, "127.0.0.1", port)
+async def serve(port, gap=EVENT_GAP, pause=0):
+    server = await asyncio.get_running_loop().create_server(
+        lambda: Connection(float(gap), float(pause)), "127.0.0.1", int(port), backlog=4096
+    )
     await server.serve_forever()
 
 
 if __name__ == "__main__":
-    uvloop.run(serve(int(sys.argv[1])))
+    uvloop.run(serve(*sys.argv[1:]))
