@@ -23,6 +23,9 @@ Load = Callable[[Sequence[Account]], Awaitable[None]]
 
 
 class Counters(Ledger, Protocol):
+    def may_count(self, account: Account) -> bool:
+        """False if the account surely has no counter. It is asked from the store's thread."""
+
     async def missing(self, accounts: Sequence[Account]) -> list[Account]: ...
 
     async def catch_up(self, totals: Mapping[Account, Total], *, create: bool) -> None: ...

@@ -10,7 +10,7 @@ from nymgate_middleware.budget.windows import start_of
 from nymgate_middleware.meter.row import Row
 
 # Beyond these, the counters that hold nothing are dropped. The store has what they knew.
-_ACCOUNTS_KEPT = 100_000
+_ACCOUNTS_KEPT = 400_000
 
 
 class LocalLedger:
@@ -44,6 +44,9 @@ class LocalLedger:
             balance.held = minus(balance.held, hold.amounts)
             balance.spent = plus(balance.spent, spent)
         return balances
+
+    def may_count(self, account: Account) -> bool:
+        return account in self._balances
 
     async def missing(self, accounts: Sequence[Account]) -> list[Account]:
         return [account for account in accounts if account not in self._balances]

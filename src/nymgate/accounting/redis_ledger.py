@@ -22,6 +22,7 @@ from nymgate_middleware.meter.row import Row
 
 _ROUNDS = 20
 _ACCOUNTS_A_SCRIPT = 500
+_CAPPED = ("tenant", "key", "user", "unnamed")
 _LIFETIME = {"day": 2 * DAY, "month": 32 * DAY}
 # After an outage, living workers get this many turns to renew their leases.
 _TURNS_OF_GRACE = 2
@@ -98,6 +99,10 @@ class RedisLedger:
             self._in_doubt.pop(hold.id, None)
             return self._noted(accounts, answer)[1]
         return None
+
+    def may_count(self, account: Account) -> bool:
+        _, period, tenant, dimension, _ = account
+        return dimension in _CAPPED and period in _LIFETIME and bool(tenant)
 
     async def missing(self, accounts: Sequence[Account]) -> list[Account]:
         return [a for a in accounts if not await self._redis.exists(self._key(a))]

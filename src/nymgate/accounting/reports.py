@@ -11,7 +11,7 @@ from nymgate.accounting import shapes
 from nymgate.accounting.rollup import ALL_TENANTS
 from nymgate.accounting.shapes import totals_of
 from nymgate.accounting.tables import ACCOUNT, MEASURES, RANKED, totals, usage
-from nymgate.accounting.writing import read_totals
+from nymgate.accounting.writing import read_spent
 from nymgate.storage.database import Database
 from nymgate.storage.pages import Cursor, Page
 from nymgate_middleware.budget.caps import METRICS, NANO, STATES, Ceiling, Holder, shown
@@ -47,12 +47,12 @@ class Reports:
         account = spender.account(holder, window, now)
         caps = [(c, spender.account(c.holder, c.window, now)) for c in ceilings]
         measures, spent = await self._database.run(
-            lambda db: (_measures(db, account), read_totals(db, [other for _, other in caps]))
+            lambda db: (_measures(db, account), read_spent(db, [other for _, other in caps]))
         )
         limits = [
             standing
             for ceiling, other in caps
-            for standing in _standings(ceiling, other[0], spent[other].spent)
+            for standing in _standings(ceiling, other[0], spent[other])
         ]
         return shapes.Summary(
             window=window,

@@ -15,33 +15,33 @@ Measures = Sequence[int]
 
 def roll_up(rows: Iterable[Row]) -> dict[Account, Measures]:
     # Most rows of a batch differ only in their counts, so like ones are summed before they fan out.
-    alike: defaultdict[tuple[int, str, str, str | None, str, str], list[Measures]] = defaultdict(
-        list
-    )
+    by_spender: defaultdict[tuple[int, str, str, str | None], list[Measures]] = defaultdict(list)
+    by_model: defaultdict[tuple[int, str, str, str], list[Measures]] = defaultdict(list)
     parts: defaultdict[Account, list[Measures]] = defaultdict(list)
     for row in rows:
         measures, hour = _measures(row), row.at // (1000 * HOUR) * HOUR
-        alike[hour, row.tenant_id, row.key_id, row.user_hash, row.provider, row.model].append(
-            measures
-        )
+        by_spender[hour, row.tenant_id, row.key_id, row.user_hash].append(measures)
+        by_model[hour, row.tenant_id, row.provider, row.model].append(measures)
         if label := row.client_request_id:
             for period in ("day", "month"):
                 start = start_of(period, hour)
                 parts[start, period, row.tenant_id, "client_request_id", label].append(measures)
 
-    for (hour, tenant, key_id, user_hash, provider, model), group in alike.items():
-        measures, user = _summed(group), user_account(key_id, user_hash)
-        day, month = start_of("day", hour), start_of("month", hour)
+    for (hour, tenant, key_id, user_hash), group in by_spender.items():
+        measures, (kind, user) = _summed(group), user_account(key_id, user_hash)
+        for period in ("day", "month"):
+            start = start_of(period, hour)
+            parts[start, period, tenant, "key", key_id].append(measures)
+            parts[start, period, tenant, kind, user].append(measures)
+
+    for (hour, tenant, provider, model), group in by_model.items():
+        measures, day, month = _summed(group), start_of("day", hour), start_of("month", hour)
         for account in (
             (hour, "hour", ALL_TENANTS, "tenant", ""),
             (day, "day", ALL_TENANTS, "tenant", ""),
             (hour, "hour", tenant, "tenant", ""),
             (day, "day", tenant, "tenant", ""),
             (month, "month", tenant, "tenant", ""),
-            (day, "day", tenant, "key", key_id),
-            (month, "month", tenant, "key", key_id),
-            (day, "day", tenant, *user),
-            (month, "month", tenant, *user),
             # Models are few enough to be summed over a month's days, and by provider, when asked.
             (day, "day", tenant, "model", f"{provider}/{model}"),
         ):

@@ -42,7 +42,7 @@ class CachedAnswers:
             getsizeof=lambda entry: _ENTRY_BYTES + len(entry[0].body),
         )
         self._marks: dict[str, str] = {}
-        self._generation: int | None = None
+        self._generation = -1
 
     def key(self, tenant: str, question: bytes) -> Hashable:
         return tenant, self._marks.get(tenant), hashlib.sha256(question).digest()
@@ -58,16 +58,17 @@ class CachedAnswers:
         mark = {"mark": secrets.token_hex(8)}
         insert = self._store.database.insert(cache_flushes).values(tenant_id=tenant, **mark)
         upsert = insert.on_conflict_do_update(index_elements=["tenant_id"], set_=mark)
-        await self._store.revision.change(lambda db: db.execute(upsert))
+        await self._store.revision.change(lambda db: db.execute(upsert), cache_flushes.name)
         self._adopt(self._marks | {tenant: mark["mark"]})
 
     async def tidy(self) -> None:
         """Drops what has expired, and what has been flushed elsewhere."""
         self._entries.expire()
         revision, query = self._store.revision, sa.select(cache_flushes)
-        while (generation := revision.generation) != self._generation:
+        while not revision.is_current(self._generation, cache_flushes.name):
+            generation = revision.generation
             rows = await self._store.database.run(lambda db: db.execute(query).all())
-            if generation == revision.generation:
+            if revision.is_current(generation, cache_flushes.name):
                 self._generation = generation
                 self._adopt({row.tenant_id: row.mark for row in rows})
 

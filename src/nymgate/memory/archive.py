@@ -35,7 +35,7 @@ class Archive:
         if ids := await self.entries.ids(where):
             await self._remove(ids)
             # So that every process lets go of their vectors.
-            await self._revision.change(lambda _: None)
+            await self._revision.change(lambda _: None, memories.name)
         return len(ids)
 
     async def expire(self) -> None:
@@ -50,7 +50,8 @@ class Archive:
                 db.execute(owners.delete().where(at(within, owners)))
             return db.execute(memories.delete().where(at(within))).rowcount
 
-        erased = await self._revision.change(delete) + await self.sessions.erase(within)
+        erased = await self._revision.change(delete, memories.name)
+        erased += await self.sessions.erase(within)
         if self.qdrant:
             await self.qdrant.delete(within)
         return erased

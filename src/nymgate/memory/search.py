@@ -41,7 +41,7 @@ class Search:
             size, _INDEX_SECONDS, getsizeof=lambda index: min(index.size, size)
         )
         # Erasing makes such a change, so no process keeps the vectors.
-        store.revision.on_change(self._indexes.clear)
+        store.revision.on_change(self._indexes.clear, memories.name)
 
     async def index(self, owner: Address) -> Index:
         """With all that any process has written so far."""

@@ -38,7 +38,7 @@ async def call_for(store: Store, tenant_id: str) -> Call:
             tenant.id,
             suspended=tenant.status == "suspended",
             privacy_mode=tenant.privacy_mode,
-            allowance=store.allowances.read(db, tenant, KEY),
+            allowance=store.allowances.read(db, {KEY: tenant})[KEY],
             redaction=tenant.redaction,
         )
 

@@ -79,7 +79,7 @@ class Router:
         if not tenant:
             return self.shared
         tenancy = self._tenancies.get(tenant) or self._tenancies.setdefault(tenant, _Tenancy())
-        if tenancy.generation != self._revision.generation:
+        if not self._is_current(tenant, tenancy):
             await self._load(tenant, tenancy)
         if tenancy.names is None or tenancy.beside is not self.shared:
             tenancy.names, tenancy.beside = self._names_of(tenancy), self.shared
@@ -126,12 +126,17 @@ class Router:
             probe.cancel()
         await asyncio.gather(*self._probes, return_exceptions=True)
 
+    def _is_current(self, tenant: str, tenancy: _Tenancy) -> bool:
+        generation = tenancy.generation
+        return generation is not None and self._revision.is_current(generation, tenant)
+
     async def _load(self, tenant: str, tenancy: _Tenancy) -> None:
         if tenancy.generation is not None and not self._revision.healthy:
             return
         async with tenancy.loading:
-            if tenancy.generation == (generation := self._revision.generation):
+            if self._is_current(tenant, tenancy):
                 return
+            generation = self._revision.generation
             try:
                 own = await self.stored.load(tenant)
             except GatewayError as error:

@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 import time
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -20,6 +21,9 @@ PREFIXES = {"data": "ng-", "admin": "nga-"}
 _SHOWN_CHARACTERS = 8
 # Up to the year 5000, which refuses a time given in milliseconds.
 _EpochSeconds = Annotated[float, msgspec.Meta(ge=0, le=1e11)]
+_VALID = sa.select(keys).where(
+    keys.c.digest.in_(sa.bindparam("digests", expanding=True)), keys.c.revoked_at.is_(None)
+)
 
 
 class KeyFields(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -99,12 +103,12 @@ class Keys:
         await self.get(key_id, **having)
         update = keys.update().filter_by(id=key_id, revoked_at=None)
         await self._revision.change(
-            lambda db: db.execute(update.values(revoked_at=int(time.time())))
+            lambda db: db.execute(update.values(revoked_at=int(time.time()))), key_id
         )
 
-    def read(self, db: sa.Connection, digest: bytes) -> Key | None:
-        row = db.execute(sa.select(keys).filter_by(digest=digest, revoked_at=None)).first()
-        return self._key(row) if row else None
+    def read(self, db: sa.Connection, digests: Sequence[bytes]) -> dict[bytes, Key]:
+        """Those that are there and not revoked."""
+        return {row.digest: self._key(row) for row in db.execute(_VALID, {"digests": digests})}
 
     def _key(self, row: sa.Row[Any]) -> Key:
         fields = row._asdict()

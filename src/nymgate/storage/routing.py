@@ -55,6 +55,7 @@ class OwnRouting:
 
 
 _ENTRIES = sa.select(*(routing.c[name] for name in Entry._fields))
+_OF_TENANT = sa.select(routing).filter_by(tenant_id=sa.bindparam("tenant")).order_by(routing.c.id)
 
 
 class StoredRouting:
@@ -67,8 +68,7 @@ class StoredRouting:
 
         def read(db: sa.Connection) -> OwnRouting:
             own = OwnRouting(self._store.tenants.read(db, tenant_id).privacy_mode)
-            query = sa.select(routing).where(routing.c.tenant_id == tenant_id)
-            for row in db.execute(query.order_by(routing.c.id)):
+            for row in db.execute(_OF_TENANT, {"tenant": tenant_id}):
                 if row.kind == "provider":
                     own.providers[row.name] = msgspec.convert(row.value, OwnProvider)
                 elif row.kind == "alias":
@@ -138,7 +138,7 @@ class StoredRouting:
         mark = {"value": secrets.token_hex(8)}
         insert = self._database.insert(meta).values(name=_REFRESH_MARK, **mark)
         upsert = insert.on_conflict_do_update(index_elements=["name"], set_=mark)
-        await self._store.revision.change(lambda db: db.execute(upsert))
+        await self._store.revision.change(lambda db: db.execute(upsert), _REFRESH_MARK)
         return mark["value"]
 
     async def refresh_mark(self) -> str | None:
@@ -151,7 +151,7 @@ class StoredRouting:
             self._store.tenants.read(db, tenant_id)  # which may have been deleted meanwhile
             return work(db)
 
-        return await self._store.revision.change(write)
+        return await self._store.revision.change(write, tenant_id)
 
 
 def _of(tenant_id: str, kind: Kind) -> sa.ColumnElement[bool]:

@@ -1,7 +1,8 @@
 """Tenants."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -48,12 +49,16 @@ class Tenant(TenantFields, kw_only=True):
 
 
 _COLUMNS = ("id", "name", "status", "created_at")
+_BY_ID = sa.select(tenants).where(tenants.c.id.in_(sa.bindparam("ids", expanding=True)))
+_DECODED_KEPT = 20_000
 
 
 class Tenants:
     def __init__(self, database: Database, revision: Revision) -> None:
         self._database = database
         self._revision = revision
+        # So that all of a tenant's keys share one copy of its settings.
+        self._shared = lru_cache(_DECODED_KEPT)(self._tenant)
 
     async def create(self, fields: TenantFields) -> Tenant:
         given = msgspec.structs.asdict(fields)
@@ -79,14 +84,16 @@ class Tenants:
         rows = await self._database.run(lambda db: db.execute(query).all())
         return cursor.page([self._tenant(row) for row in rows])
 
-    async def update(self, tenant_id: str, change: Callable[[Tenant], TenantFields]) -> Tenant:
+    async def update(self, id_or_name: str, change: Callable[[Tenant], TenantFields]) -> Tenant:
+        tenant_id = (await self.get(id_or_name)).id
+
         def write(db: sa.Connection) -> Tenant:
             old = self.read(db, tenant_id)
             tenant = msgspec.structs.replace(old, **msgspec.structs.asdict(change(old)))
             self._write(db, tenants.update().where(tenants.c.id == tenant.id), tenant)
             return tenant
 
-        return await self._revision.change(write)
+        return await self._revision.change(write, tenant_id)
 
     async def delete(self, tenant_id: str) -> None:
         def write(db: sa.Connection) -> None:
@@ -95,13 +102,19 @@ class Tenants:
             owned = (records.c.tenant_id == tenant_id) & (records.c.value != b"")
             db.execute(records.delete().where(owned))
 
-        await self._revision.change(write)
+        await self._revision.change(write, tenant_id)
 
     def read(self, db: sa.Connection, id_or_name: str) -> Tenant:
-        for column in (tenants.c.id, tenants.c.name) if id_or_name.isprintable() else ():
-            if row := db.execute(sa.select(tenants).where(column == id_or_name)).first():
+        if id_or_name.isprintable():
+            if tenant := self.read_many(db, [id_or_name]).get(id_or_name):
+                return tenant
+            if row := db.execute(sa.select(tenants).filter_by(name=id_or_name)).first():
                 return self._tenant(row)
         raise no_such_tenant()
+
+    def read_many(self, db: sa.Connection, ids: Collection[str]) -> dict[str, Tenant]:
+        rows = db.execute(_BY_ID, {"ids": list(ids)}) if ids else ()
+        return {row.id: self._shared(row) for row in rows}
 
     def _tenant(self, row: sa.Row[Any]) -> Tenant:
         settings = msgspec.json.decode(self._database.keyring.open(row.settings, row.id.encode()))
