@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from nymgate_middleware.errors import GatewayError
@@ -30,7 +30,7 @@ class Masking:
         # How many values the vault held at the first signed block.
         self._settled: int | None = None
 
-    def write(self, scanned: Iterable[Scanned]) -> None:
+    def write(self, scanned: Sequence[Scanned]) -> None:
         for slot, text, findings in scanned:
             if slot.epoch and self._settled is None:
                 self._settled = len(self.vault.by_suffix)
@@ -56,8 +56,9 @@ class Masking:
                 drop_masked_bounds(slot.holder[slot.key])
             if edits:
                 shift_annotations(slot.holder.get("annotations"), edits)
+        self._relax_schemas(scanned)
 
-    def relax_schemas(self, scanned: Iterable[Scanned]) -> None:
+    def _relax_schemas(self, scanned: Iterable[Scanned]) -> None:
         slots = [s for s, text, _ in scanned if type(s) is SchemaSlot and may_constrain(text)]
         # Schemas precede every signed block, so a value found after one must not change them.
         if slots and (entries := list(self.vault.by_suffix.values())[: self._settled]):

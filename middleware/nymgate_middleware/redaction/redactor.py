@@ -17,8 +17,9 @@ from nymgate_middleware.redaction.history import History
 from nymgate_middleware.redaction.masking import Masking
 from nymgate_middleware.redaction.media import RequestWalk
 from nymgate_middleware.redaction.policy import Policy
-from nymgate_middleware.redaction.scanner import Detector, Origin, Scanner, SpanCache, Subject
+from nymgate_middleware.redaction.scanner import Detector, Origin, Scanner, Subject
 from nymgate_middleware.redaction.settings import TenantRedaction
+from nymgate_middleware.redaction.span_cache import SpanCache
 from nymgate_middleware.redaction.sweep import Scanned, Source, Sweeper
 from nymgate_middleware.redaction.tokens import Vocabularies, decode_tokens
 from nymgate_middleware.redaction.vault import Vault
@@ -92,7 +93,8 @@ class Exchange:
 
     async def mask_text(self, text: str) -> tuple[str, Sequence[Finding]]:
         holder = [text]
-        [(_, _, findings)] = scanned = await self._scan([Slot(holder, 0, False, False, 0, None)])
+        slot = Slot(holder, 0, False, False, 0, None)
+        [(_, _, findings)] = scanned = await self._scan([slot], len(text))
         await offload(len(text), lambda: self._masking.write(scanned))
         return holder[0], findings
 
@@ -111,7 +113,7 @@ class Exchange:
         self.signed = {block: signers[text] for block, text in contents.items() if text in signers}
 
         slots = [s for s in walk.slots if not (s.block in self.signed and s.covered)]
-        scanned = await self._scan(slots)
+        scanned = await self._scan(slots, size)
         # Masking a stranger's signed block would break its signature, so a finding drops it.
         dropped = {
             slot.block
@@ -122,7 +124,6 @@ class Exchange:
         kept = [item for item in scanned if item[0].block not in dropped] if dropped else scanned
         self._masking.by_word = api.embeds
         await offload(size, lambda: self._masking.write(kept))
-        await offload(size, lambda: self._masking.relax_schemas(kept))
         self._masking.hash_users(walk.users, restorable=api.echoes_user)
         if dropped:
             self.redactor.metrics.reasoning_dropped.labels("finding").inc()
@@ -132,9 +133,14 @@ class Exchange:
         self.changed = bool(self.counts or self.vault.by_suffix or walk.users or dropped or decoded)
         return walk
 
-    async def _scan(self, slots: list[Slot]) -> list[Scanned]:
-        subjects = self._subjects(slots)
+    async def _scan(self, slots: list[Slot], size: int) -> list[Scanned]:
+        subjects = await offload(size, lambda: self._subjects(slots))
         found = await self.tenancy.scanner.scan(dict.fromkeys(subjects))
+        return await offload(size, lambda: self._swept(slots, subjects, found))
+
+    def _swept(
+        self, slots: list[Slot], subjects: list[Subject], found: Mapping[Subject, Sequence[Finding]]
+    ) -> list[Scanned]:
         scanned = [
             (slot, subject[0], found[subject])
             for slot, subject in zip(slots, subjects, strict=True)
@@ -144,13 +150,10 @@ class Exchange:
                 (slot, text, with_carried(text, found, carried.get(text, ()), self.tenancy.policy))
                 for slot, text, found in scanned
             ]
-        size = sum(len(subject[0]) for subject in subjects)
         entries = self.vault.by_suffix.values()
         held = {entry.value: Source(entry.category, 0) for entry in entries if entry.distinctive}
-        sweep, tenancy = self.redactor.sweeper.sweep, self.tenancy
-        return await offload(
-            size, lambda: sweep(scanned, held, tenancy.policy, tenancy.pseudonym_key)
-        )
+        tenancy = self.tenancy
+        return self.redactor.sweeper.sweep(scanned, held, tenancy.policy, tenancy.pseudonym_key)
 
     def _subjects(self, slots: list[Slot]) -> list[Subject]:
         subjects = []

@@ -1,10 +1,8 @@
 """Findings for many texts at once: from the cache, from our own answers, else from the detector."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from enum import IntEnum
 from typing import Protocol
-
-from cachetools import LRUCache
 
 from nymgate_middleware.metrics import Metrics
 from nymgate_middleware.offload import offload
@@ -14,9 +12,10 @@ from nymgate_middleware.redaction.history import History, Memo
 from nymgate_middleware.redaction.jsontext import Lexer, unescaped
 from nymgate_middleware.redaction.layout import Layout
 from nymgate_middleware.redaction.policy import Policy
+from nymgate_middleware.redaction.span_cache import SpanCache
 
-_ENTRY_BYTES = 350
-_FINDING_BYTES = 180
+# Few enough that other requests do not wait long.
+_RECALLED_AT_ONCE = 500
 
 
 class Detector(Protocol):
@@ -45,13 +44,6 @@ Subject = tuple[str, Origin, int]
 Findings = Sequence[Finding]
 
 
-class SpanCache(LRUCache[tuple[bytes, bytes, str, Origin, int], Findings]):
-    """By the text's digest under its tenant's key, the policy, and the detector's version."""
-
-    def __init__(self, max_bytes: int) -> None:
-        super().__init__(max_bytes, lambda found: _ENTRY_BYTES + _FINDING_BYTES * len(found))
-
-
 class Scanner:
     """Scans for one tenant under one policy."""
 
@@ -73,43 +65,57 @@ class Scanner:
         self._misses = metrics.span_cache.labels("miss")
 
     async def scan(self, subjects: Collection[Subject]) -> dict[Subject, Findings]:
-        digest, cache = self._history.digest, self._cache
-        policy, version = self._policy.fingerprint, self._detector.version
+        version = self._detector.version
         results: dict[Subject, Findings] = {}
-        missing: dict[Subject, bytes] = {}
-        for subject in subjects:
-            key = digest(subject[0])
-            try:
-                results[subject] = cache[key, policy, version, subject[1], subject[2]]
-            except KeyError:
-                missing[subject] = key
+        missing: dict[Subject, Hashable] = {}
+
+        def look_up() -> None:
+            for subject in subjects:
+                text, origin, anchor = subject
+                key = self._key(self._history.digest(text), version, origin, anchor)
+                if (cached := self._cache.get(key)) is None:
+                    missing[subject] = key
+                else:
+                    results[subject] = cached
+
+        def keep() -> None:
+            for subject, key in missing.items():
+                self._cache.put(key, results[subject])
+
+        await offload(size_of(subjects), look_up)
         self._hits.inc(len(results))
         if missing:
             self._misses.inc(len(missing))
-            found = await self._find(missing)
-            results.update(found)
+            results |= await self._find(missing)
             # If the detector changed meanwhile, either version may have given these.
             if version == self._detector.version:
-                for subject, findings in found.items():
-                    if cache.getsizeof(findings) <= cache.maxsize / 4:
-                        cache[missing[subject], policy, version, subject[1], subject[2]] = findings
+                await offload(size_of(missing), keep)
         return results
 
     def remember(self, text: str, places: Findings, anchor: int) -> None:
         """Note that we sent `text` as an answer, with values restored at `places`."""
         digest, policy = self._history.digest(text), self._policy.fingerprint
         self._history.remember_answer(digest, anchor, Memo(places, policy))
-        self._cache.pop((digest, policy, self._detector.version, Origin.MODEL, anchor), None)
+        self._cache.forget(self._key(digest, self._detector.version, Origin.MODEL, anchor))
+
+    def _key(self, digest: bytes, version: str, origin: Origin, anchor: int) -> Hashable:
+        """The digest is under the tenant's key."""
+        return digest, self._policy.fingerprint, version, origin, anchor
+
+    async def _memos(self, units: dict[Subject, list[str]]) -> dict[tuple[str, int], Memo]:
+        wanted = [(unit, anchor) for (_, _, anchor), parts in units.items() for unit in parts]
+        memos: dict[tuple[str, int], Memo] = {}
+        for at in range(0, len(wanted), _RECALLED_AT_ONCE):
+            memos |= await self._history.answers(wanted[at : at + _RECALLED_AT_ONCE])
+        return memos
 
     async def _find(self, subjects: Collection[Subject]) -> dict[Subject, Findings]:
-        policy = self._policy
-        units = {s: remembered_units(s[0], s[1]) for s in subjects if s[1] is not Origin.CALLER}
-        memos = await self._history.answers(
-            {(unit, s[2]) for s, parts in units.items() for unit in parts}
-        )
+        policy, size = self._policy, size_of(subjects)
+        answers = [subject for subject in subjects if subject[1] is not Origin.CALLER]
+        units = await offload(size, lambda: {s: remembered_units(s[0], s[1]) for s in answers})
+        memos = await self._memos(units)
         results: dict[Subject, Findings] = {}
         layouts: dict[Subject, Layout] = {}
-        size = sum(len(subject[0]) for subject in subjects)
 
         def lay_out() -> dict[Subject, Bundle]:
             for subject in subjects:
@@ -140,6 +146,10 @@ class Scanner:
 
         await offload(size, place)
         return results
+
+
+def size_of(subjects: Collection[Subject]) -> int:
+    return sum(len(text) for text, _, _ in subjects)
 
 
 def remembered_units(text: str, origin: Origin) -> list[str]:

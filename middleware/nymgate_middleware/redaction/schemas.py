@@ -30,11 +30,15 @@ _SAMPLE = 20
 _MAX_NAME = 128
 _SEPARATORS = re.compile(r"[ ().-]")
 
+_Constraints = tuple[tuple[str, str | int], ...]
+
 
 class Relaxer:
     def __init__(self, entries: Iterable[Entry]) -> None:
         seen: Counter[str] = Counter()
         self._entries = []
+        # Tools repeat the same few constraints.
+        self._verdicts: dict[_Constraints, set[str]] = {}
         for entry in entries:
             seen[entry.category] += 1
             if seen[entry.category] <= _SAMPLE:
@@ -46,17 +50,21 @@ class Relaxer:
             self._relax(part)
 
     def _relax(self, schema: Json) -> None:
-        given = [(k, schema[k]) for k in _CONSTRAINTS if type(schema.get(k)) in (str, int)]
+        given = tuple((k, schema[k]) for k in _CONSTRAINTS if type(schema.get(k)) in (str, int))
+        if given not in self._verdicts:
+            self._verdicts[given] = self._in_the_way(given)
+        for name in self._verdicts[given]:
+            del schema[name]
+
+    def _in_the_way(self, given: _Constraints) -> set[str]:
         checks = {name: _check(name, value) for name, value in given}
-        in_the_way = {
+        return {
             name
-            for entry in (self._entries if checks else ())
+            for entry in self._entries
             if _fits(entry.value, checks.values())
             for name, check in checks.items()
             if not check(entry.pseudonym)
         }
-        for name in in_the_way:
-            del schema[name]
 
 
 def fitted(text: str, findings: Sequence[Finding], policy: Policy) -> list[Finding]:

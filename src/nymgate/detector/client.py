@@ -11,6 +11,7 @@ from yarl import URL
 from nymgate.detector.outages import Outages
 from nymgate.transport import Http, TransportError
 from nymgate_middleware.errors import GatewayError
+from nymgate_middleware.offload import offload
 from nymgate_middleware.redaction.finding import Finding
 
 # The slowest that the detector may work, in characters a second, beyond the base timeout.
@@ -26,6 +27,9 @@ class _Health(msgspec.Struct):
 
 class _Answer(_Health):
     spans: list[list[tuple[int, int, str, bool]]]
+
+    def findings(self) -> list[list[Finding]]:
+        return [[Finding(*span) for span in spans] for spans in self.spans]
 
 
 class _Unavailable(Exception):
@@ -55,7 +59,7 @@ class SidecarClient:
         work = sum(map(len, texts)) + _TEXT_OVERHEAD * len(texts)
         try:
             raw = await self._ask(self._detect_url, body, self._timeout + work / _SLOWEST)
-            answer = _checked(raw, texts, categories)
+            answer = await offload(len(raw), lambda: _checked(raw, texts, categories))
         except _Unavailable as reason:
             structlog.get_logger().warning("the detector failed", reason=str(reason))
             self.outages.failed(str(reason), overloaded=str(reason) == _STATUS_REASONS[503])
@@ -65,7 +69,7 @@ class SidecarClient:
             ) from None
         self.version = answer.version
         self.outages.answered()
-        return [[Finding(*span) for span in spans] for spans in answer.spans]
+        return await offload(len(raw), answer.findings)
 
     async def probe(self) -> bool:
         """Whether the detector answers, if it is needed. Also notices a new version."""

@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping
 import sqlalchemy as sa
 from cachetools import LRUCache
 
+from nymgate.storage import bulk
 from nymgate.storage.database import Database
 from nymgate.storage.schema import records
 from nymgate_middleware.errors import GatewayError
@@ -22,6 +23,13 @@ _BATCH = 500
 _MAX_UNWRITTEN = 200_000
 # Writing a record again only to put off its expiry can wait this long.
 _REFRESH_SECONDS = 3600
+_REPLACE = (
+    "ON CONFLICT (key) DO UPDATE SET value = excluded.value, expires_at = excluded.expires_at"
+)
+_LIVING = sa.select(records.c.key, records.c.value, records.c.expires_at).where(
+    records.c.key.in_(sa.bindparam("keys", expanding=True)),
+    records.c.expires_at > sa.bindparam("now"),
+)
 
 
 class StoredRecords:
@@ -35,11 +43,6 @@ class StoredRecords:
         )
         self._unwritten: dict[bytes, tuple[bytes, int, str]] = {}
         self._writing = asyncio.Lock()
-        insert = database.insert(records)
-        self._upsert = insert.on_conflict_do_update(
-            index_elements=["key"],
-            set_={"value": insert.excluded.value, "expires_at": insert.excluded.expires_at},
-        )
 
     async def get(self, keys: Collection[bytes], *, changing: bool = False) -> dict[bytes, bytes]:
         if changing and self.shared:
@@ -89,10 +92,9 @@ class StoredRecords:
     async def _write_batch(self, batch: dict[bytes, tuple[bytes, int, str]]) -> None:
         # Sorted, so that two replicas lock rows in the same order.
         rows = [
-            {"key": key, "value": value, "expires_at": expiry, "tenant_id": tenant}
-            for key, (value, expiry, tenant) in sorted(batch.items())
+            (key, tenant, value, expiry) for key, (value, expiry, tenant) in sorted(batch.items())
         ]
-        await self._database.run(lambda db: db.execute(self._upsert, rows))
+        await self._database.run(lambda db: bulk.insert(db, records, rows, _REPLACE))
         for key, entry in batch.items():
             if self._unwritten[key] is entry:
                 del self._unwritten[key]
@@ -105,10 +107,9 @@ class StoredRecords:
 
 
 def _read(db: sa.Connection, keys: list[bytes]) -> list[tuple[bytes, bytes, int]]:
-    query = sa.select(records.c.key, records.c.value, records.c.expires_at)
-    query = query.where(records.c.expires_at > int(time.time()))
+    now = int(time.time())
     return [
         (key, value, expiry)
         for at in range(0, len(keys), _BATCH)
-        for key, value, expiry in db.execute(query.where(records.c.key.in_(keys[at : at + _BATCH])))
+        for key, value, expiry in db.execute(_LIVING, {"keys": keys[at : at + _BATCH], "now": now})
     ]
