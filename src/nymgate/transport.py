@@ -4,10 +4,12 @@ It is not httpx's transport interface, because building httpx's request and resp
 adapting them doubles the CPU that the exchange itself takes.
 """
 
+import asyncio
 import ipaddress
+import time
 import urllib.request
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal, Protocol
 
@@ -27,20 +29,17 @@ class TransportError(Exception):
         self.kind = kind
 
 
-@dataclass(slots=True)
-class Response:
+class Response(ABC):
     status: int
     headers: Mapping[str, str]
-    _read: Callable[[], Awaitable[bytes]]
-    # Keeps the connection if the body was read to its end, and closes it otherwise.
-    close: Callable[[], object]
 
+    @abstractmethod
     async def read(self) -> bytes:
         """What has arrived of the body, and nothing at its end."""
-        try:
-            return await self._read()
-        except _FAILURES as error:
-            raise _translated(error) from None
+
+    @abstractmethod
+    def close(self) -> None:
+        """Keeps the connection if the body was read to its end, and closes it otherwise."""
 
     async def read_all(self) -> bytes:
         parts, size = [], 0
@@ -80,9 +79,7 @@ class Http:
             )
         except _FAILURES as error:
             raise _translated(error) from None
-        return Response(
-            response.status, response.headers, response.content.readany, response.release
-        )
+        return _HttpResponse(response, silence)
 
     async def aclose(self) -> None:
         if self._session:
@@ -95,6 +92,41 @@ class Http:
             headers={"user-agent": "nymgate", "accept-encoding": "identity"},
         )
         return self._session
+
+
+class _HttpResponse(Response):
+    """Watches for silence itself, as aiohttp would set a new timer for every event of a stream."""
+
+    def __init__(self, response: aiohttp.ClientResponse, silence: float | None) -> None:
+        self.status, self.headers = response.status, response.headers
+        self._response, self._body = response, response.content
+        self._waiting_since: float | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        if silence and response.connection and (protocol := response.connection.protocol):
+            protocol.read_timeout = None
+            self._check(silence)
+
+    async def read(self) -> bytes:
+        self._waiting_since = time.monotonic()
+        try:
+            return await self._body.readany()
+        except _FAILURES as error:
+            raise _translated(error) from None
+        finally:
+            self._waiting_since = None
+
+    def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._response.release()
+
+    def _check(self, silence: float) -> None:
+        waited = time.monotonic() - self._waiting_since if self._waiting_since else 0
+        if waited < silence:
+            loop = asyncio.get_running_loop()
+            self._timer = loop.call_later(silence - waited, self._check, silence)
+        else:
+            self._body.set_exception(TimeoutError())
 
 
 def is_loopback(host: str | None) -> bool:

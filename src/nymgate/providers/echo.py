@@ -21,7 +21,7 @@ class EchoTransport:
         self, method: str, url: URL, headers: dict[str, str], body: bytes, silence: float | None
     ) -> Response:
         if method == "GET":
-            return _response(b'{"data": [{"id": "echo"}]}')
+            return _Answer(b'{"data": [{"id": "echo"}]}')
         return self._answer(msgspec.json.decode(body))
 
     def _answer(self, body: Json) -> Response:
@@ -32,7 +32,7 @@ class EchoTransport:
         if not body.get("stream"):
             choice = _choice("message", {"role": "assistant", "content": text}, "stop")
             whole = {**head, "object": "chat.completion", "choices": choice, "usage": usage}
-            return _response(msgspec.json.encode(whole))
+            return _Answer(msgspec.json.encode(whole))
 
         chunks: list[Json] = [
             {"choices": _choice("delta", {"role": "assistant", "content": ""})},
@@ -43,16 +43,20 @@ class EchoTransport:
             chunks.append({"choices": [], "usage": usage})
         events = [*({**head, "object": "chat.completion.chunk", **c} for c in chunks), None]
         stream = b"".join(APIS["chat"].frame(event).raw for event in events)
-        return _response(stream, "text/event-stream")
+        return _Answer(stream, "text/event-stream")
 
 
-def _response(body: bytes, content_type: str = "application/json") -> Response:
-    unread = [b"", body]
+class _Answer(Response):
+    def __init__(self, body: bytes, content_type: str = "application/json") -> None:
+        self.status, self.headers = 200, {"content-type": content_type}
+        self._unread = body
 
-    async def read() -> bytes:
-        return unread.pop()
+    async def read(self) -> bytes:
+        body, self._unread = self._unread, b""
+        return body
 
-    return Response(200, {"content-type": content_type}, read, unread.clear)
+    def close(self) -> None:
+        self._unread = b""
 
 
 def _choice(field: str, message: Json, finish_reason: str | None = None) -> list[Json]:

@@ -45,7 +45,8 @@ class Relay:
     async def answer(self, response: Response) -> None:
         try:
             if response.headers.get("content-type", "").startswith("text/event-stream"):
-                await self._stream(response)
+                # In a task of its own, an event wakes this one frame and not those of all layers.
+                await asyncio.create_task(self._stream(response))
             else:
                 await self._whole(response.status, await response.read_all())
         except (ValueError, RecursionError):
@@ -76,7 +77,10 @@ class Relay:
     async def _stream(self, response: Response) -> None:
         call, parser, began = self._call, EventParser(), time.monotonic()
         pending: list[Event] = []
-        while events := await self._next_events(response, parser):
+        chunk: bytes | None = None
+        while chunk != b"":
+            chunk = await response.read()
+            events = parser.feed(chunk) if chunk else _unclosed_event(parser)
             ended, failure = False, None
             for event in events:
                 notable = _NOTABLE.search(event.raw) or b"error\n" in event.raw
@@ -102,14 +106,6 @@ class Relay:
                 await _drain(response)
                 return
         raise UpstreamError("connection", "The provider's stream ended before its last event.")
-
-    async def _next_events(self, response: Response, parser: EventParser) -> list[Event]:
-        while chunk := await response.read():
-            if events := parser.feed(chunk):
-                return events
-        # Some servers leave out the blank line after the last event. One cut short stays unread.
-        whole = [e for e in parser.feed(b"\n\n") if e.json or (e.data or b"").strip() == DONE]
-        return [Event(event.raw.rstrip() + b"\n\n") for event in whole]
 
     def _begins_answer(self, event: Event) -> bool:
         return _is_content(event) if self._call.resource else begins_answer(self._api, event)
@@ -146,6 +142,12 @@ class Relay:
         if event.json is None and not self._api.ends_stream(event):
             raise ValueError("an event is not JSON")
         return [*map(self._call.route.api.frame, self._translation.events(event.json))]
+
+
+def _unclosed_event(parser: EventParser) -> list[Event]:
+    """Some servers leave out the blank line after the last event. One cut short stays unread."""
+    whole = [e for e in parser.feed(b"\n\n") if e.json or (e.data or b"").strip() == DONE]
+    return [Event(event.raw.rstrip() + b"\n\n") for event in whole]
 
 
 def _is_content(event: Event) -> bool:
