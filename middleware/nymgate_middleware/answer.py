@@ -35,7 +35,7 @@ def stream_start() -> Message:
 
 
 def stream_body(events: list[Event], *, more: bool) -> Message:
-    body = b"".join([event.raw for event in events])
+    body = events[0].raw if len(events) == 1 else b"".join([event.raw for event in events])
     return {"type": "http.response.body", "body": body, "more_body": more, _EVENTS: events}
 
 

@@ -1,5 +1,6 @@
 """Server-sent events: cutting a byte stream into events, and writing them."""
 
+import re
 from codecs import BOM_UTF8
 from typing import Any
 
@@ -8,6 +9,8 @@ import msgspec
 MAX_EVENT_BYTES = 64 * 2**20
 
 _UNREAD: Any = object()
+_ONE_DATA_LINE = re.compile(rb"(?:event:.*+\n)?data: ?+(.*+)\n\n")
+_CR = ord("\r")
 
 
 class Event:
@@ -38,7 +41,8 @@ class Event:
     def data(self) -> bytes | None:
         """None for a comment."""
         if self._data is _UNREAD:
-            lines = self._values(b"data:")
+            usual = _ONE_DATA_LINE.fullmatch(self.raw)
+            lines = [usual[1]] if usual else self._values(b"data:")
             self._data = b"\n".join(lines) if lines else None
         return self._data
 
@@ -83,7 +87,7 @@ class EventParser:
         if self._after_cr and chunk:
             self._after_cr = False
             chunk = chunk.removeprefix(b"\n")
-        if b"\r" in chunk:
+        if _CR in chunk:
             self._after_cr = chunk.endswith(b"\r")
             chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if self._partial:
@@ -94,6 +98,8 @@ class EventParser:
                 return []
             chunk = bytes(self._partial) + chunk
             self._partial.clear()
+        elif self._begun and 0 <= chunk.find(b"\n\n") == len(chunk) - 2:
+            return [Event(chunk)]
         *frames, rest = chunk.split(b"\n\n")
         self._partial += rest
         if frames and not self._begun:

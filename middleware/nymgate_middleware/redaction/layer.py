@@ -8,6 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from nymgate_middleware.answer import Tap
 from nymgate_middleware.call import Call, call_of
 from nymgate_middleware.errors import GatewayError
+from nymgate_middleware.offload import offload
 from nymgate_middleware.redaction.jsontext import mended
 from nymgate_middleware.redaction.redactor import Exchange, Redactor
 from nymgate_middleware.redaction.restorer import restored
@@ -95,7 +96,7 @@ class _RestoringTap(Tap):
             return restored(body.decode(errors="replace"), restoring.pseudonyms)[0].encode()
         if not (self._restores and restoring.api.answer and (answer := _parsed(body))):
             return body
-        changed = restoring.restore(answer)
+        changed = restoring.restore(await offload(len(body), lambda: restoring.read(answer)))
         await restoring.save()
         return msgspec.json.encode(answer) if changed else body
 
@@ -103,8 +104,11 @@ class _RestoringTap(Tap):
         if not self._restores:
             return events
         stream = self._stream = self._stream or StreamRestoring(self._restoring)
-        events = [sent for event in events for sent in stream.feed(event)]
+        sent: list[Event] = []
+        for event in events:
+            sent += stream.feed(event)
         if last:
-            events += stream.close([()])
-        await self._restoring.save()
-        return events
+            sent += stream.close([()])
+        if self._restoring.call.unsaved:
+            await self._restoring.save()
+        return sent

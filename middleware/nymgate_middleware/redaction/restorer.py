@@ -17,6 +17,9 @@ _LOOKBEHIND = len(r"\u0000")
 # Markdown escapes an underscore, and JSON escapes that backslash.
 _BACKSLASHES = r"\\{0,2}"
 
+# A text, and where values were put into it.
+Restored = tuple[str, list[Finding]]
+
 
 class Pseudonyms:
     """Recognises a vault's pseudonyms, also recased or escaped for Markdown."""
@@ -27,11 +30,11 @@ class Pseudonyms:
         self.prefix, self.beginning, self.longest = _patterns(frozenset(vault.categories))
 
     def occur(self, text: str) -> bool:
-        return any(suffix.lower() in self.entries for suffix in _SUFFIX.findall(text))
+        return not self.entries.keys().isdisjoint(map(str.lower, _SUFFIX.findall(text)))
 
     def unfinished(self, text: str, start: int) -> int:
         """Where the end of `text` starts to be what could still become a pseudonym."""
-        start = max(start, len(text) - self.longest)
+        start = max(start, len(text) - self.longest, text.rfind(" ") + 1)
         while match := self.beginning.search(text, start):
             typed = match[match.lastindex].lower() if match.lastindex else ""
             at = bisect_left(self._suffixes, typed)
@@ -39,6 +42,10 @@ class Pseudonyms:
                 return match.start()
             start = match.start() + 1
         return len(text)
+
+    @cached_property
+    def need_escaping(self) -> bool:
+        return any(entry.needs_escaping for entry in self.entries.values())
 
     @cached_property
     def _suffixes(self) -> list[str]:
@@ -62,7 +69,7 @@ class Restorer:
             return piece
         text, done = self._before + self._held + piece, len(self._before)
         out: list[str] = []
-        for match in _SUFFIX.finditer(text, done):
+        for match in _SUFFIX.finditer(text, done) if "_" in text else ():
             entry = pseudonyms.entries.get(match[1].lower())
             start = max(done, match.start() - pseudonyms.longest)
             if entry and (prefix := pseudonyms.prefix.search(text, start, match.start())):
@@ -82,8 +89,9 @@ class Restorer:
 
     def _put(self, out: list[str], text: str) -> None:
         out.append(text)
-        self._unread.append(text)
         self._length += len(text)
+        if self._pseudonyms.need_escaping:
+            self._unread.append(text)
 
     def _depth(self) -> int:
         text = "".join(self._unread)
@@ -91,7 +99,7 @@ class Restorer:
         return self._nesting.feed(text)
 
 
-def restored(text: str, pseudonyms: Pseudonyms) -> tuple[str, list[Finding]]:
+def restored(text: str, pseudonyms: Pseudonyms) -> Restored:
     if not pseudonyms.entries or "_" not in text:
         return text, []
     restorer = Restorer(pseudonyms)

@@ -1,13 +1,23 @@
 """Restores the whole texts of an answer, and notes what later turns will need to know of it."""
 
+from typing import NamedTuple
+
 from nymgate_middleware.call import Call
 from nymgate_middleware.redaction.offsets import restorations, shift_annotations
 from nymgate_middleware.redaction.redactor import Exchange, origin_of
-from nymgate_middleware.redaction.restorer import Pseudonyms, restored
+from nymgate_middleware.redaction.restorer import Pseudonyms, Restored, restored
 from nymgate_middleware.redaction.scanner import Origin, remembered_units
 from nymgate_middleware.wire.api import Api
 from nymgate_middleware.wire.shape import Json
-from nymgate_middleware.wire.walk import RestSlot
+from nymgate_middleware.wire.walk import Block, RestSlot, Slot, Walk
+
+
+class Reading(NamedTuple):
+    walk: Walk
+    signed: set[Block]
+    # Each place, its text as it came, and that text restored.
+    texts: list[tuple[Slot, str, Restored]]
+    event: bool
 
 
 class Restoring:
@@ -19,38 +29,41 @@ class Restoring:
         self._history = exchange.tenancy.history
         self._vault_key = b""
 
-    def restore(self, body: Json, *, event: bool = False) -> bool:
-        """Restore an answer, or one event of a stream, in place. Returns whether it changed."""
+    def read(self, body: Json, *, event: bool = False) -> Reading:
+        """An answer, or one event of a stream. This changes nothing, so a thread may do it."""
         walk = self.api.walk_answer(body, event=event)
         signed = {block for block in walk.blocks if block.proven}
-        for block in signed:
+        wires = [(s, s.read()) for s in walk.slots if not (s.block in signed and s.covered)]
+        texts = [(slot, wire, restored(wire, self.pseudonyms)) for slot, wire in wires]
+        return Reading(walk, signed, texts, event)
+
+    def restore(self, reading: Reading) -> bool:
+        """Restore what was read, in place. Returns whether it changed."""
+        for block in reading.signed:
             self.note_signed(block.content, compaction=block.rule.compaction)
-        for state in walk.references:
+        for state in reading.walk.references:
             self._keep_vault_for(state)
         if self.api.is_stored(self.call.body):
-            for state in walk.own_ids:
+            for state in reading.walk.own_ids:
                 self._keep_vault_for(state)
 
         changed = False
-        for slot in walk.slots:
-            if slot.block in signed and slot.covered:
-                continue
-            wire = slot.read()
-            text, places = restored(wire, self.pseudonyms)
+        for slot, wire, (text, places) in reading.texts:
             if places:
                 changed = True
                 slot.write(text)
-                if slot.annotated:
-                    shift_annotations(slot.holder.get("annotations"), restorations(places))
+                if slot.annotated and (annotations := slot.holder.get("annotations")):
+                    shift_annotations(annotations, restorations(places))
             if slot.by_model and (places or not isinstance(slot, RestSlot)):
-                self.note_text(wire, origin_of(slot))
-            if not event and not isinstance(slot, RestSlot):
+                self.note_text(wire, origin_of(slot), (text, places))
+            if not reading.event and not isinstance(slot, RestSlot):
                 self.count_unrestored(wire)
         return changed
 
-    def note_text(self, wire: str, origin: Origin) -> None:
+    def note_text(self, wire: str, origin: Origin, whole: Restored | None = None) -> None:
+        """`whole` is `wire` restored, if the caller has that already."""
         for unit in remembered_units(wire, origin):
-            text, places = restored(unit, self.pseudonyms)
+            text, places = whole if whole and unit == wire else restored(unit, self.pseudonyms)
             self._exchange.tenancy.scanner.remember(text, places, self._exchange.anchor)
             if places and self._history.shared:
                 self.call.unsaved = True  # the next turn may reach another process

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.redaction.jsontext import mended
 from nymgate_middleware.redaction.offsets import restorations, shift_annotations
 from nymgate_middleware.redaction.restorer import Restorer
@@ -20,7 +21,8 @@ class _Text:
     restorer: Restorer | None
     origin: Origin
     last_event: Json
-    wire: list[str] = field(default_factory=list)
+    # As bytes, since a string for each piece would take ten times the memory.
+    wire: bytearray = field(default_factory=bytearray)
 
 
 class StreamRestoring:
@@ -37,29 +39,28 @@ class StreamRestoring:
 
     def feed(self, event: Event) -> list[Event]:
         """The events to send in place of `event`."""
-        if event.json is None and self._restoring.pseudonyms.entries:
-            event = Event(mended(event.raw))
+        if (data := event.json) is None and self._restoring.pseudonyms.entries:
+            data = (event := Event(mended(event.raw))).json
         ends = self._api.ends_stream(event)
-        if (data := event.json) is None:
+        if data is None:
             return [*self.close([()]), event] if ends else [event]
 
         closing: list[Channel] = [()] if ends else self._api.closes(data)
         fragments = self._api.fragments(data)
-        pieces = [fragment.holder[fragment.key] for fragment in fragments]
+        source = event.raw.decode(errors="replace")
         changed = False
-        if not fragments or self._holds_more(event):
-            for fragment in fragments:
-                fragment.holder[fragment.key] = ""
-            changed = self._restoring.restore(data, event=True)
-        for fragment, piece in zip(fragments, pieces, strict=True):
+        if not fragments or self._holds_more(source):
+            changed = self._restore_around(fragments, data)
+        for fragment in fragments:
+            piece = fragment.holder[fragment.key]
             last = bool(closing) and _under(fragment.channel, closing)
             text = fragment.holder[fragment.key] = self._restore(fragment, piece, data, last)
             changed |= text != piece
-        if b'"annotation' in event.raw:
+        if '"annotation' in source:
             changed |= self._shift_annotations(data)
 
         fillers = self.close(closing, data) if closing else []
-        if self._renumber(data) or changed:
+        if (self._added and self._renumber(data)) or changed:
             event.rewrite()
         return [*fillers, event]
 
@@ -69,7 +70,7 @@ class StreamRestoring:
         signed: defaultdict[Channel, Json] = defaultdict(dict)
         for channel in [channel for channel in self._open if _under(channel, prefixes)]:
             text = self._open.pop(channel)
-            wire = "".join(text.wire)
+            wire = text.wire.decode()
             if text.restorer is None:
                 signed[channel[:-1]][str(channel[-1])] = wire
                 continue
@@ -87,28 +88,34 @@ class StreamRestoring:
             self._restoring.note_signed(signed_content(fields), compaction="content" in fields)
         return fillers
 
-    def _holds_more(self, event: Event) -> bool:
-        """Whether the event may need work beyond its fragments."""
-        pseudonyms = self._restoring.pseudonyms
-        return b"thought_signature" in event.raw or (
-            bool(pseudonyms.entries) and pseudonyms.occur(event.raw.decode(errors="replace"))
-        )
+    def _holds_more(self, source: str) -> bool:
+        """Whether an event may need work beyond its fragments."""
+        return "thought_signature" in source or self._restoring.pseudonyms.occur(source)
+
+    def _restore_around(self, fragments: list[Fragment], data: Json) -> bool:
+        pieces = [fragment.holder[fragment.key] for fragment in fragments]
+        for fragment in fragments:
+            fragment.holder[fragment.key] = ""
+        changed = self._restoring.restore(self._restoring.read(data, event=True))
+        for fragment, piece in zip(fragments, pieces, strict=True):
+            fragment.holder[fragment.key] = piece
+        return changed
 
     def _restore(self, fragment: Fragment, piece: str, data: Json, last: bool) -> str:
-        text = self._open.get(fragment.channel)
+        text = _find(self._open, fragment.channel)
         if text is None:
             signed = fragment.signed and self._signs
             restorer = None if signed else Restorer(self._restoring.pseudonyms)
             origin = Origin.MODEL_DATA if fragment.is_data else Origin.MODEL
             text = self._open[fragment.channel] = _Text(restorer, origin, data)
-        text.wire.append(piece)
+        text.wire += piece.encode()
         text.last_event = data
         return text.restorer.feed(piece, last=last) if text.restorer else piece
 
     def _shift_annotations(self, data: Json) -> bool:
         changed = False
         for channel, annotations in self._api.annotations(data):
-            text = self._open.get(channel)
+            text = _find(self._open, channel)
             restorer = text.restorer if text else self._closed.get(channel)
             if restorer and restorer.places:
                 shift_annotations(annotations, restorations(restorer.places))
@@ -116,10 +123,18 @@ class StreamRestoring:
         return changed
 
     def _renumber(self, data: Json) -> bool:
-        if self._added and type(data.get("sequence_number")) is int:
+        if type(data.get("sequence_number")) is int:
             data["sequence_number"] += self._added
             return True
         return False
+
+
+def _find(texts: dict[Channel, _Text], channel: Channel) -> _Text | None:
+    """A channel is named by the provider's indexes, which may be lists or objects."""
+    try:
+        return texts.get(channel)
+    except TypeError:
+        raise GatewayError("upstream_error", "The provider's answer is malformed.") from None
 
 
 def _under(channel: Channel, prefixes: list[Channel]) -> bool:
