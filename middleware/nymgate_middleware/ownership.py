@@ -147,14 +147,12 @@ class _Recorder(Tap):
 
 def _may_have_ids(call: Call, api: Api) -> bool:
     """Chat has ids only for files and audio, so most calls need no walk and no watch."""
-    if api.names_events:
+    if api.has_ids:
         return True
     if call.walk:
         return bool(call.walk.references) or "audio" in call.body
-    # An escape could spell either word.
-    return any(
-        mark in call.payload() for mark in (b'"file_id"', b'"video_id"', b'"audio"', b"\\u00")
-    )
+    # An escape could spell any of the keys.
+    return any(mark in call.payload() for mark in (*api.id_keys, b"\\u00"))
 
 
 def _not_found() -> GatewayError:

@@ -67,6 +67,9 @@ class Api:
     echoes_user = False
     # Whether a client sends an answer's ids back with its items.
     replays_ids = False
+    # Whether any exchange may hold provider-side ids. Otherwise only these quoted keys bring them.
+    has_ids = False
+    id_keys: tuple[bytes, ...] = ()
     # Whether each event of a stream has an `event:` line.
     names_events = False
 

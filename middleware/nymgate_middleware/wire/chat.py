@@ -70,6 +70,7 @@ class Chat(Api):
     name = "chat"
     required = _Required
     conversation = "messages"
+    id_keys = (b'"file_id"', b'"video_id"', b'"audio"')
     request = shape(
         f"{SAMPLING} max_tokens max_completion_tokens frequency_penalty presence_penalty store "
         "logprobs top_logprobs parallel_tool_calls reasoning_effort verbosity modalities",

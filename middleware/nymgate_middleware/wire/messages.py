@@ -89,6 +89,7 @@ class Messages(Api):
     name = "messages"
     required = _Required
     conversation = "messages"
+    has_ids = True
     names_events = True
     request = shape(
         f"{SAMPLING} max_tokens speed inference_geo",

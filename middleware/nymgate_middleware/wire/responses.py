@@ -142,6 +142,7 @@ class Responses(Api):
     conversation = "input"
     echoes_user = True
     replays_ids = True
+    has_ids = True
     names_events = True
     request = shape(
         f"{SAMPLING} max_output_tokens max_tool_calls store background parallel_tool_calls "
