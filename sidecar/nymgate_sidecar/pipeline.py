@@ -35,7 +35,8 @@ def _apply_tagger(doc: Doc, tagger: Tagger | None = None) -> Doc:
     categories = doc.user_data["categories"].intersection(TAGGER_CATEGORIES)
     if tagger and categories:
         text = _blanked(_LINE_NUMBER, _without_blobs(text, spans))
-        spans += _without_pseudonyms(text, list(_by_line(text, tagger.tag(text, categories))))
+        found = tagger.tag(text, categories, [span for span in spans if span.category == "EMAIL"])
+        spans += _without_pseudonyms(text, list(_by_line(text, found)))
     return doc
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from nymgate_sidecar.model import FOLDER, LABELS
@@ -28,12 +28,14 @@ class Tagger:
         self._cascade = Cascade(FOLDER, self._encoder)
         self.version = _fingerprint([Path(__file__), *sorted(FOLDER.glob("*.*"))])
 
-    def tag(self, text: str, categories: Collection[str]) -> list[Span]:
-        """The spans of `categories`, sorted and not overlapping."""
+    def tag(
+        self, text: str, categories: Collection[str], settled: Iterable[Span] = ()
+    ) -> list[Span]:
+        """The spans of `categories`, sorted and not overlapping. What is `settled` is context."""
         pairs = [p for p in (_PERSONAL, _PUBLIC) if any(c in categories for c in LABELS[p])]
         if not pairs or self._is_plainly_nameless(text):
             return []
-        encoded = self._encoder.encode(text)
+        encoded = self._encoder.encode(text).without(settled)
         skimmed = self._cascade.skim(encoded)
         spans: list[Span] = []
         for pair in pairs:
