@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup run test check lock
+.PHONY: setup run test check bench fuzz lock
 
 setup: .venv/.installed
 
@@ -24,6 +24,17 @@ check: setup
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Rewrites docs/performance.md. Some sections only: make bench ONLY="overhead latency". Needs micromamba.
+bench: setup
+	$(BIN)/python -m benchmarks $(ONLY)
+
+# atheris goes into a folder of its own, so that neither the lock file nor CI needs it.
+.venv/atheris: | setup
+	$(BIN)/python -m pip install --quiet --target $@ atheris==3.0.0
+
+fuzz: .venv/atheris
+	PYTHONPATH=$< $(BIN)/python -m fuzz
 
 # Needs uv.
 lock:
