@@ -51,6 +51,8 @@ class Intake:
                 raise
         finally:
             caller.watch.cancel()
+            # A cancelled task keeps its frame, and that cycle would keep the body and its values.
+            del caller.watch
 
 
 class _Caller:

@@ -19,6 +19,7 @@ from starlette.types import ASGIApp
 from nymgate.app import create_app
 from nymgate.background import repeating
 from nymgate.connections import ROUND_SECONDS, Connection, Doorkeeper
+from nymgate.heap import Heap
 from nymgate.listener import keep_queues_short
 from nymgate.services import Services
 
@@ -28,6 +29,7 @@ MAX_FRAME_BYTES = 2**20
 _KEEP_ALIVE_SECONDS = 75
 # For requests that were cut short to settle their usage, and for last bytes to go out.
 _WIND_UP_SECONDS = 5
+_TIDY_SECONDS = 5
 
 
 class _Server(uvicorn.Server):
@@ -56,7 +58,15 @@ class _Server(uvicorn.Server):
         async def look_at_connections() -> None:
             self._doorkeeper.make_round(self.server_state.connections)
 
-        async with repeating(ROUND_SECONDS, look_at_connections):
+        async def tidy_when_idle() -> None:
+            if not self._requests.tasks:
+                heap.tidy()
+
+        heap = Heap()
+        async with (
+            repeating(ROUND_SECONDS, look_at_connections),
+            repeating(_TIDY_SECONDS, tidy_when_idle),
+        ):
             await super().serve(sockets)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:

@@ -92,7 +92,8 @@ class _Search:
                 if depth:
                     self._layer.fallbacks.labels(candidate.label).inc()
                 return
-            self._last_errors[candidate.name] = error
+            # Its frames lead back here, and that cycle would outlive the call.
+            self._last_errors[candidate.name] = error.with_traceback(None)
             may_pass = error.outage or error.failure == "throttled"
             if may_pass and (error.retry_after or 0) <= _WAITED_OUT_SECONDS:
                 queue.append((depth, candidate))
