@@ -1,4 +1,4 @@
-"""Reads a stream of any of the three APIs, without the gateway's own parser or an SDK."""
+"""Reads an answer of any of the three APIs, without the gateway's own parser or an SDK."""
 
 import json
 
@@ -29,3 +29,12 @@ def _pieces(event):
         case {"type": "response.output_text.delta", "delta": piece}:
             return piece, ""
     return "", ""
+
+
+def whole_text(answer):
+    match answer:
+        case {"choices": [{"message": {"content": text}}]} | {"content": [{"text": text}]}:
+            return text
+        case {"output": [{"content": [{"text": text}]}]}:
+            return text
+    return None

@@ -1,0 +1,3 @@
+"""Each target is a module whose `check(choices)` builds an input and asserts what must hold."""
+
+TARGETS = ("events", "restorer", "answers", "walker")
