@@ -27,7 +27,7 @@ from nymgate_middleware.wire.api import Api
 from nymgate_middleware.wire.shape import Json
 from nymgate_middleware.wire.walk import Block, RestSlot, Slot, Walk, without
 
-_TENANTS_KEPT_READY = 4096
+_TENANTS_KEPT_READY = 20_000
 _ANCHOR_CHARACTERS = 256
 
 

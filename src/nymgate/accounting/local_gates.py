@@ -2,9 +2,12 @@
 
 import math
 import time
-from collections import OrderedDict, defaultdict
+from collections import OrderedDict, deque
 
-from nymgate_middleware.quota.gates import Closed, Weights
+from nymgate_middleware.quota.gates import Closed, Gate, Weights
+
+# How often a log is checked for having emptied: the longest that a weight counts.
+_CHECK_SECONDS = 60
 
 
 class _Log:
@@ -28,11 +31,13 @@ class _Log:
 
 class LocalGates:
     def __init__(self) -> None:
-        self._logs: defaultdict[str, _Log] = defaultdict(_Log)
+        self._logs: dict[str, _Log] = {}
+        # When each log is next checked, and its key. The soonest comes first.
+        self._checks: deque[tuple[float, str]] = deque()
 
     async def enter(self, call_id: str, weights: Weights) -> Closed | None:
         now, closed = time.monotonic(), []
-        logs = [(self._logs[gate.key], gate, weight) for gate, weight in weights]
+        logs = [(self._log(gate), gate, weight) for gate, weight in weights]
         for log, gate, weight in logs:
             log.lapse(now)
             if (excess := log.total + weight - gate.limit) > 0:
@@ -47,7 +52,7 @@ class LocalGates:
 
     async def leave(self, call_id: str, weights: Weights) -> None:
         for gate, weight in weights:
-            log = self._logs[gate.key]
+            log = self._log(gate)
             lapses, before = log.entries.get(call_id, (0, 0))
             log.total -= before
             if weight and gate.weighs_tokens:
@@ -62,7 +67,16 @@ class LocalGates:
 
     async def maintain(self) -> None:
         now = time.monotonic()
-        for key, log in list(self._logs.items()):
-            log.lapse(now)
-            if not log.entries:
+        while self._checks and self._checks[0][0] <= now:
+            _, key = self._checks.popleft()
+            self._logs[key].lapse(now)
+            if self._logs[key].entries:
+                self._checks.append((now + _CHECK_SECONDS, key))
+            else:
                 del self._logs[key]
+
+    def _log(self, gate: Gate) -> _Log:
+        if (log := self._logs.get(key := gate.key)) is None:
+            log = self._logs[key] = _Log()
+            self._checks.append((time.monotonic() + _CHECK_SECONDS, key))
+        return log
