@@ -12,6 +12,7 @@ import structlog
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from nymgate.config.server import ServerSettings
+from nymgate.joined_head import JoinedHead
 from nymgate.listener import room_for_clients
 from nymgate_middleware.call import SCOPE_KEY, new_request_id
 from nymgate_middleware.errors import GatewayError
@@ -111,6 +112,12 @@ class Connection(HttpToolsProtocol):
     def on_message_begin(self) -> None:
         self.in_request, self.waited = True, 0
         super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        earlier = self.cycle
+        super().on_headers_complete()
+        if self.cycle is not earlier:
+            self.cycle.transport = cast(asyncio.Transport, JoinedHead(self.cycle))
 
     def on_body(self, body: bytes) -> None:
         self._header_bytes = 0
