@@ -13,6 +13,7 @@ from nymgate.providers.provider import Provider
 from nymgate.providers.relay import Relay
 from nymgate.transport import TransportError
 from nymgate_middleware.call import Call, call_of
+from nymgate_middleware.offload import offload
 from nymgate_middleware.routing.failure import Unreachable, UpstreamError
 
 # One each for reasoning, the length of the answer, and the temperature.
@@ -28,7 +29,7 @@ class Proxy:
         assert call.candidate is not None
         model = call.tenant, call.candidate.name
         limits = self._limits.get(model) if self._limits else None
-        outbound = outbound_for(call, query, limits)
+        outbound = await offload(call.size, lambda: outbound_for(call, query, limits))
         call.translated = outbound.translation is not None
 
         for refits_left in range(_MAX_REFITS, -1, -1):
