@@ -17,7 +17,6 @@ ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs/performance.md"
 CHARTED = ("overhead", "redaction")
 ONLY_WHEN_NAMED = ("soak",)
-ARGUMENTS = {"memory": ["--search", "standard"]}
 
 
 def circumstances():
@@ -31,14 +30,14 @@ def circumstances():
 
 def measure(name):
     """The section's new text, or None if its benchmark failed."""
-    module = [f"benchmarks.{name}", *ARGUMENTS.get(name, [])]
+    module = f"benchmarks.{name}"
     run = subprocess.run(
-        [sys.executable, "-m", *module], cwd=ROOT, stdout=subprocess.PIPE, text=True
+        [sys.executable, "-m", module], cwd=ROOT, stdout=subprocess.PIPE, text=True
     )
     print(run.stdout, flush=True)
     if run.returncode:
         return None
-    return f"{run.stdout.strip()}\n\n<sub>`python -m {' '.join(module)}`; {circumstances()}</sub>"
+    return f"{run.stdout.strip()}\n\n<sub>`python -m {module}`; {circumstances()}</sub>"
 
 
 def publish(path, name, figures):

@@ -35,4 +35,6 @@ if __name__ == "__main__":
         Route("/analyze", analyze, methods=["POST"]),
         Route("/anonymize", anonymize, methods=["POST"]),
     ]
-    uvicorn.run(Starlette(routes=routes), port=int(sys.argv[1]), access_log=False)
+    # LiteLLM fails a request whose pooled connection is closed just as it is reused.
+    app = Starlette(routes=routes)
+    uvicorn.run(app, port=int(sys.argv[1]), access_log=False, timeout_keep_alive=3600)
