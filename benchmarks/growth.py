@@ -22,7 +22,6 @@ from tests.console.conftest import QUIET, Console
 from tests.support.accounts import set_cap
 from tests.support.process import NYMGATE
 
-VALUES = (200, 2_000, 20_000)
 # How a request holds its values.
 LAYOUTS = {
     "In one table": lambda values: ["".join(f"{n},{value}\n" for n, value in enumerate(values))],
@@ -32,7 +31,6 @@ LAYOUTS = {
         "Go on.",
     ],
 }
-REQUESTS_A_ROUND = 10_000
 ADMIN_ROUTES = ("/tenants", "/tenants/{tenant}/keys", "/admin-keys", "/requests", "/usage/series")
 
 
@@ -50,7 +48,8 @@ def masking_cost(caller, texts, count):
     return sum(cpu_of(caller.gateway, post)) / count * 1e6
 
 
-def distinct_values(rig):
+def distinct_values(rig, most):
+    counts = (most // 100, most // 10, most)
     mirror = rig.enter_context(Mirror(rig.folder()))
     caller = rig.enter_context(gateway_to(mirror, rig.folder())).caller()
     emails = (f"{number}.{Texts(number).email()}" for number in itertools.count())
@@ -59,13 +58,13 @@ def distinct_values(rig):
     for name, layout in LAYOUTS.items():
         print(name, file=sys.stderr)
         columns = []
-        for count in VALUES:
+        for count in counts:
             texts = layout(list(itertools.islice(emails, count)))
             going_on = [*texts, "\n".join(texts), "Thank you."]
             columns.append([masking_cost(caller, each, count) for each in (texts, texts, going_on)])
         for step, *costs in zip(("new", "sent again", "with its answer"), *columns, strict=True):
             rows.append((f"{name}, {step}", *(f"{cost:.0f}" for cost in costs)))
-    columns = ("Email addresses in a request", *(f"{count:,}" for count in VALUES))
+    columns = ("Email addresses in a request", *(f"{count:,}" for count in counts))
     print_table("CPU in µs for each value masked and restored", columns, rows)
 
 
@@ -73,8 +72,9 @@ def requests(relay, alone, crowd, rounds):
     texts = Texts(seed=1)
     bodies = [request(texts) for _ in range(CONNECTIONS)]
     in_order = itertools.cycle(crowd)
+    a_round = len(crowd) // 10
 
-    def cost(callers, count=REQUESTS_A_ROUND):
+    def cost(callers, count=a_round):
         callers = list(itertools.islice(callers, count))
         return microseconds(callers, list(itertools.islice(itertools.cycle(bodies), count)))
 
@@ -157,15 +157,17 @@ def command_line():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--keys", type=int, default=100_000, help="0 leaves only the values")
+    parser.add_argument("--values", type=int, default=20_000, help="0 skips them")
+    parser.add_argument("--keys", type=int, default=100_000, help="0 skips them")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    with Rig() as rig:
-        distinct_values(rig)
+    if options.values:
+        with Rig() as rig:
+            distinct_values(rig, options.values)
     if options.keys:
         with Rig() as rig:
             many_keys(rig, options.keys, options.rounds)
-        command_line()
+    command_line()
 
 
 if __name__ == "__main__":
