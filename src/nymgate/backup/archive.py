@@ -27,7 +27,7 @@ _MEMBER = re.compile(rf"{re.escape(DATABASE_FILE)}|{SECRET_FILE}|{JOURNAL_FOLDER
 
 def back_up(settings: Settings, path: Path, *, with_secret: bool) -> None:
     """Only reads the store, and leaves it at its revision."""
-    folder = Path(settings.data_dir).expanduser()
+    folder = settings.data_path
     if path.exists():
         raise ConfigError(str(path), "exists already. Choose another name.")
     if settings.storage.database_url is None and not (folder / DATABASE_FILE).exists():
@@ -50,7 +50,7 @@ def back_up(settings: Settings, path: Path, *, with_secret: bool) -> None:
 
 def restore(settings: Settings, path: Path) -> None:
     """Into a database that holds no store, in one transaction."""
-    folder = Path(settings.data_dir).expanduser()
+    folder = settings.data_path
     with opening(settings) as kind, _scratch_beside(folder / DATABASE_FILE) as scratch:
         _unpack(path, scratch)
         with _snapshot(scratch) as snapshot, kind.engine.begin() as target:

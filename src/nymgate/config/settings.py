@@ -1,5 +1,6 @@
 """Every setting, with its default."""
 
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
@@ -60,6 +61,10 @@ class Settings(Section):
     memory: MemorySettings = msgspec.field(default_factory=MemorySettings)
     reflection: ReflectionSettings = msgspec.field(default_factory=ReflectionSettings)
     redaction: RedactionSettings = msgspec.field(default_factory=RedactionSettings)
+
+    @property
+    def data_path(self) -> Path:
+        return Path(self.data_dir).expanduser()
 
     def __post_init__(self) -> None:
         # A model that a tier names is as fixed as one in its provider's own list.

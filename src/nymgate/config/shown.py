@@ -9,7 +9,7 @@ from nymgate.config.settings import Settings
 
 HIDDEN = "***"
 
-_names_a_secret = re.compile(r"(token|secret|password|keys?|headers|options)\Z").search
+_names_a_secret = re.compile(r"(token|secret|password|keys?)\Z").search
 # Connection strings may hold a password anywhere, and the lists are made of the terms to protect.
 _PRIVATE = {
     ("plugins",),

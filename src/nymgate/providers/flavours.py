@@ -1,5 +1,6 @@
 """The kinds of provider. Each is data: one adapter speaks to them all."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -40,10 +41,16 @@ class Flavour:
     # Reads the usage of an answer or event, in the shape of the API that it belongs to.
     usage: Callable[[Json], Any] = quirks.plain_usage
 
+    def has_key_in_environment(self) -> bool:
+        """In a user's shell the variable may hold one of our own keys, for a client to send us."""
+        key = os.environ.get(self.key_variable or "", "").strip()
+        return bool(key) and not key.startswith(("ng-", "nga-"))
+
 
 _OPENAI_HINTS = frozenset(
-    {"store", "metadata", "service_tier", "verbosity", "safety_identifier", "prompt_cache_key"}
-) | {"prompt_cache_retention", "prompt_cache_options"}
+    {"store", "metadata", "service_tier", "verbosity", "safety_identifier"}
+    | {"prompt_cache_key", "prompt_cache_retention", "prompt_cache_options"}
+)
 _MAX_TOKENS = {"max_completion_tokens": "max_tokens"}
 _OPENAI = Flavour(
     apis=("chat", "responses", "embeddings", "completions", "moderations"),

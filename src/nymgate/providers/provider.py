@@ -1,6 +1,5 @@
 """One configured provider: its address, its keys and its connections."""
 
-import os
 import re
 from collections.abc import Mapping
 from functools import lru_cache
@@ -102,7 +101,8 @@ class Provider:
             return self.settings.keys
         variable = self.flavour.key_variable or ""
         # The vendor's usual variable is for the vendor's own address, not for any other server.
-        if self.settings.base_url in (None, self.flavour.base_url) and os.environ.get(variable):
+        at_vendor = self.settings.base_url in (None, self.flavour.base_url)
+        if at_vendor and self.flavour.has_key_in_environment():
             return [f"env:{variable}"]
         raise ConfigError(
             f"{where}.keys",

@@ -5,6 +5,7 @@ import pytest
 from nymgate.config.errors import ConfigError
 from nymgate.config.load import load_settings
 from nymgate.config.policy import load_policy
+from nymgate.providers.registry import Providers
 
 
 @pytest.fixture
@@ -44,6 +45,13 @@ def test_without_a_file_providers_come_from_their_keys_but_never_their_address(l
 
     assert list(settings.providers) == ["openai"]
     assert settings.providers["openai"].base_url is None
+
+
+@pytest.mark.parametrize("key", ["ng-ours", "nga-ours", " ng-ours\n"])
+def test_a_key_of_ours_in_a_vendors_variable_never_goes_to_the_vendor(load, key):
+    assert not load(OPENAI_API_KEY=key).providers
+    with pytest.raises(ConfigError, match=r"providers\.a\.keys"):
+        Providers(load("[providers.a]\nkind = 'openai'").providers)
 
 
 @pytest.mark.parametrize(
