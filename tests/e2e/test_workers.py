@@ -75,6 +75,22 @@ def test_metrics_add_up_across_workers_and_outlive_one(start_gateway, two_worker
     assert sample(gateway, "nymgate_worker_restarts_total") == 1
 
 
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux sets another process's limits")
+def test_a_worker_that_cannot_be_replaced_at_once_takes_no_other_along(start_gateway, two_workers):
+    gateway = start_gateway(two_workers)
+    eventually(lambda: gateway.logs.count('"event":"ready"') == 2)
+    parent, (doomed, other) = gateway.tree[0], workers(gateway)
+    soft, hard = parent.rlimit(psutil.RLIMIT_NOFILE)
+
+    parent.rlimit(psutil.RLIMIT_NOFILE, (3, hard))
+    doomed.kill()
+    eventually(lambda: "Too many open files" in gateway.logs, timeout=10)
+    parent.rlimit(psutil.RLIMIT_NOFILE, (soft, hard))
+
+    eventually(lambda: gateway.logs.count('"event":"ready"') == 3)
+    assert is_alive(other)
+
+
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM], ids=lambda ending: ending.name)
 def test_workers_share_one_detector_and_all_end_with_their_parent(
     start_gateway, two_workers, ending

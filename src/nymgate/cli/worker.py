@@ -44,7 +44,7 @@ def main() -> None:
         await server.serve(services, listener, announce)
 
     try:
-        with_services(orders.settings, run, place=orders.sidecar)
+        with_services(orders.settings, run, place=orders.sidecar, lasting=True)
     except ConfigError as error:
         _report(parent, (error.setting, error.problem))
         sys.exit(1)

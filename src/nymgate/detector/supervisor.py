@@ -79,11 +79,14 @@ class Supervisor:
         pause = 0.0
         while not self._stopping.wait(pause):
             began = time.monotonic()
-            status = self._run_once()
+            try:
+                outcome: dict[str, object] = {"status": self._run_once()}
+            except OSError as error:  # such as a machine that is short of memory or files
+                outcome = {"reason": error.strerror}
             if not self._stopping.is_set():
                 self.deaths += 1
                 self.on_death()
-                structlog.get_logger().error("the detector exited", status=status)
+                structlog.get_logger().error("the detector exited", **outcome)
             pause = next_pause(pause, time.monotonic() - began)
 
     def _run_once(self) -> int:

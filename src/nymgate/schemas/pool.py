@@ -71,13 +71,14 @@ class SchemaPool:
                 return worker
         # With -P, no file in the working directory can stand in for a library.
         command = sys.executable, "-P", "-m", "nymgate.schemas.worker"
-        worker = await asyncio.create_subprocess_exec(
-            *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, limit=2**20
-        )
-        # A worker that cannot start is not the fault of the caller's schema.
-        if await _exchange(worker, b'["true", null]\n') != _READY:
-            raise GatewayError("service_unavailable", "The JSON schema checker did not start.")
-        return worker
+        with contextlib.suppress(OSError):
+            worker = await asyncio.create_subprocess_exec(
+                *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, limit=2**20
+            )
+            # A worker that cannot start is not the fault of the caller's schema.
+            if await _exchange(worker, b'["true", null]\n') == _READY:
+                return worker
+        raise GatewayError("service_unavailable", "The JSON schema checker did not start.")
 
 
 async def _exchange(worker: Process, job: bytes) -> bytes:

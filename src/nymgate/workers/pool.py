@@ -8,7 +8,6 @@ import signal
 import socket
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 import structlog
 from prometheus_client import multiprocess, values
@@ -85,12 +84,12 @@ class Pool:
         pause = 0.0
         while not self._stopping.is_set():
             began = time.monotonic()
-            async with spawned(self._orders) as worker:
-                try:
+            try:
+                async with spawned(self._orders) as worker:
                     await worker.booted()
                     await self._serve(worker, SERVE)
-                except ConfigError as error:
-                    structlog.get_logger().error("a worker did not start", reason=str(error))
+            except (ConfigError, OSError) as error:
+                structlog.get_logger().error("a worker did not start", reason=str(error))
             pause = next_pause(pause, time.monotonic() - began)
             await asyncio.sleep(pause)
 
@@ -112,7 +111,7 @@ def _shared_metrics(settings: Settings, listener: socket.socket) -> Iterator[Met
     # Named for the machine and address, which are ours alone, so what a crash left gets cleared.
     host, port, *_ = listener.getsockname()
     name = f"metrics-{socket.gethostname()}-{host}-{port}"
-    folder = Path(settings.data_dir).expanduser().absolute() / name
+    folder = settings.data_path.absolute() / name
     shutil.rmtree(folder, ignore_errors=True)
     try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
