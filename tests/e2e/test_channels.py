@@ -3,8 +3,10 @@
 import base64
 import hmac
 import json
+import signal
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
@@ -129,6 +131,19 @@ def test_a_webhook_that_was_refused_is_answered_when_it_comes_again(gateway, pro
     assert refusal(refused) == (429, "quota_exceeded")
     assert int(refused.headers["retry-after"]) > 0
     assert hook(gateway, message, message_id="again").json() == {"text": "Hi"}
+
+
+def test_a_webhook_that_a_stop_cut_short_is_answered_when_it_comes_again(gateway, provider):
+    message = {"sender": 7, "text": "Hi", "session": "cut"}
+    provider.script(Reply(stall_after=1))
+    with ThreadPoolExecutor() as threads:
+        first = threads.submit(hook, gateway, message, message_id="cut")
+        eventually(lambda: provider.requests)
+        gateway.process.send_signal(signal.SIGQUIT)
+    gateway.restart()
+
+    assert refusal(first.result()) == (503, "service_unavailable")
+    assert hook(gateway, message, message_id="cut").json() == {"text": "Hi"}
 
 
 def test_a_malformed_signature_is_a_wrong_one(gateway):

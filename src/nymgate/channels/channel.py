@@ -38,6 +38,10 @@ class Incoming:
     public: bool = False
 
 
+class Undelivered(Exception):
+    """Says why, for the log. It never holds the answer, or the URL, which may hold a token."""
+
+
 class Channel:
     # The service's API. None for a channel that is answered in the response to its request.
     default_url: str | None = None

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 import sqlalchemy as sa
 import structlog
 
-from nymgate.channels.channel import Channel, Incoming
+from nymgate.channels.channel import Channel, Incoming, Undelivered
 from nymgate.chat.chat import Chat, Conversation
 from nymgate.chat.completion import ChatError
 from nymgate.config.errors import ConfigError
@@ -77,8 +77,8 @@ class Channels:
         if not channel.url:
             try:
                 return {"text": await self._reply(hosted, conversation, incoming)}
-            except (ChatError, GatewayError):
-                # Its sender will try again, under the same id.
+            except BaseException:
+                # Refused, or cut short by a stop: its sender will try again, under the same id.
                 await self._mark(hosted, incoming, b"")
                 raise
         # Slack waits only three seconds for the response.
@@ -138,8 +138,9 @@ class Channels:
         try:
             await hosted.channel.deliver(incoming, text)
         except Exception as error:
+            problem = str(error) if isinstance(error, Undelivered) else type(error).__name__
             log = structlog.get_logger()
-            log.error("an answer was not delivered", channel=hosted.name, problem=str(error))
+            log.error("an answer was not delivered", channel=hosted.name, problem=problem)
 
     def _turn(self, user: str, session: str) -> asyncio.Lock:
         return self._turns.setdefault((user, session), asyncio.Lock())

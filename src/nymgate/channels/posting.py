@@ -5,15 +5,12 @@ from typing import Any
 
 import httpx
 
+from nymgate.channels.channel import Undelivered
 from nymgate_middleware.sse import parse_object
 from nymgate_middleware.wire.api import count
 
 _ATTEMPTS = 3
 _LONGEST_WAIT_SECONDS = 60
-
-
-class Undelivered(Exception):
-    """Says why, and never holds the URL, which may hold a token."""
 
 
 async def post_all(url: str, bodies: list[dict[str, Any]], headers: dict[str, str]) -> None:
