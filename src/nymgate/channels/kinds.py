@@ -5,8 +5,7 @@ from nymgate.channels.slack import Slack
 from nymgate.channels.telegram import Telegram
 from nymgate.channels.webhook import WebhookChannel
 from nymgate.config.errors import ConfigError, suggestion
-from nymgate.config.urls import http_url
-from nymgate.routing.checks import is_internal
+from nymgate.config.urls import http_url, is_internal
 
 _BUILT_IN = {"webhook": WebhookChannel, "telegram": Telegram, "slack": Slack}
 
@@ -28,4 +27,4 @@ def build_channel(
 
 
 def is_hosted(channel: Channel) -> bool:
-    return bool(channel.url) and not is_internal(http_url(channel.url, "base_url").raw_host or "")
+    return bool(channel.url) and not is_internal(http_url(channel.url, "base_url"))

@@ -1,8 +1,12 @@
 """Addresses in the configuration."""
 
+import ipaddress
+
 from yarl import URL
 
 from nymgate.config.errors import ConfigError
+
+_INTERNAL_DOMAINS = (".localhost", ".local", ".internal", ".svc", ".lan", ".home.arpa")
 
 
 def http_url(text: str, setting: str) -> URL:
@@ -15,3 +19,11 @@ def http_url(text: str, setting: str) -> URL:
     if url.user is not None or url.password is not None:
         raise ConfigError(setting, "must not hold a user name or password.")
     return url
+
+
+def is_internal(url: URL) -> bool:
+    host = url.raw_host or ""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith(_INTERNAL_DOMAINS)

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from nymgate.config.errors import ConfigError
 from nymgate.config.secrets import dereference
-from nymgate.config.urls import http_url
+from nymgate.config.urls import http_url, is_internal
 from nymgate.memory.address import Address
 from nymgate.memory.settings import QdrantSettings
-from nymgate.routing.checks import is_internal
 from nymgate_middleware.errors import GatewayError
 
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ class Qdrant:
 
     def __init__(self, settings: QdrantSettings) -> None:
         self._url = http_url(settings.url, SETTING)
-        self.private = settings.trusted or is_internal(self._url.raw_host or "")
+        self.private = settings.trusted or is_internal(self._url)
         self._prefix = settings.prefix
         self._key = settings.api_key and dereference(settings.api_key, "memory.qdrant.api_key")
         self._made: set[str] = set()

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from nymgate.background import repeating
 from nymgate.providers.library import price_period
 from nymgate.providers.listing import PROBE_CACHE_SECONDS, Listing
-from nymgate.routing.checks import check_configuration
+from nymgate.routing.boot_checks import check_configuration
 from nymgate.routing.router import Router
 from nymgate.storage.revision import POLL_SECONDS, Revision
 from nymgate_middleware.errors import GatewayError

@@ -8,8 +8,8 @@ from nymgate.config.settings import Settings
 from nymgate.providers.facts import listed_facts
 from nymgate.providers.listing import Listing
 from nymgate.providers.registry import Providers
+from nymgate.routing.boot_checks import check_configuration
 from nymgate.routing.catalogue import Catalogue
-from nymgate.routing.checks import check_configuration
 from nymgate.routing.identity import configuration_id
 from nymgate.routing.names import Names
 from nymgate.routing.plan import instance_plan
