@@ -146,6 +146,22 @@ def test_chat_annotations_point_at_the_restored_text(caller, provider, stream):
     assert notes[0]["title"] == f"About {EMAIL}"
 
 
+def test_an_annotation_without_its_wrapper_moves_too_in_both_directions(caller, provider):
+    def answer(request):
+        email = request.prompt
+        note = {"title": email, "start_index": len(email) + 1, "end_index": len(email) + 5}
+        message = {"role": "assistant", "content": f"{email} news", "annotations": [note]}
+        return Reply(body={"choices": [{"message": message}]})
+
+    provider.script(answer)
+
+    message = caller.chat(EMAIL).json()["choices"][0]["message"]
+    caller.post(Chat.path, body_for(Chat.path, EMAIL) | {"messages": [user(EMAIL), message]})
+
+    for said in (message, provider.last.json["messages"][1]):
+        assert cited_parts(said["content"], said["annotations"]) == ["news"]
+
+
 def test_every_responses_event_that_repeats_text_is_restored(caller, provider):
     provider.script(citing)
     text = f"Both {NAME} and {EMAIL} read the news."

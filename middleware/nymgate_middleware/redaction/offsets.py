@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from nymgate_middleware.redaction.finding import Finding
 from nymgate_middleware.wire.api import objects
+from nymgate_middleware.wire.parts import OFFSETS
 
 
 class Edit(NamedTuple):
@@ -27,7 +28,7 @@ def restorations(places: Iterable[Finding]) -> list[Edit]:
 def shift_annotations(annotations: Any, edits: Sequence[Edit]) -> None:
     for annotation in objects(annotations):
         for holder in (annotation, *objects([annotation.get("url_citation")])):
-            for name in ("start_index", "end_index", "index"):
+            for name in OFFSETS:
                 if type(offset := holder.get(name)) is int:
                     holder[name] = _shifted(offset, edits, name != "start_index")
 

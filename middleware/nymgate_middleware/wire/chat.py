@@ -6,7 +6,14 @@ from typing import Annotated, Any
 import msgspec
 
 from nymgate_middleware.wire.api import Api, Channel, Fragment, Required, objects
-from nymgate_middleware.wire.parts import CACHE_HINTS, END_USER, FUNCTION, SAMPLING, media_parts
+from nymgate_middleware.wire.parts import (
+    ANNOTATION,
+    CACHE_HINTS,
+    END_USER,
+    FUNCTION,
+    SAMPLING,
+    media_parts,
+)
 from nymgate_middleware.wire.shape import PAYLOAD, REFERENCE, TEXT, Json, OneOf, Signed, shape
 
 _TEXT_PART = shape(text=TEXT, refusal=TEXT, **CACHE_HINTS)
@@ -40,7 +47,7 @@ _MESSAGE = replace(
         tool_calls=_TOOL,
         function_call=FUNCTION,
         audio=shape("expires_at", id=REFERENCE, data=PAYLOAD, transcript=TEXT),
-        annotations=shape(url_citation=shape("start_index end_index")),
+        annotations=ANNOTATION,
         extra_content=_GEMINI_SIGNATURE,
     ),
     annotated="content",

@@ -23,6 +23,10 @@ CACHE_HINTS: dict[str, Rule] = {
 END_USER: dict[str, Rule] = {"user": USER, "safety_identifier": USER, "prompt_cache_key": USER}
 SAMPLING = "model stream temperature top_p top_k seed n service_tier"
 
+# Offsets into a text move when it is masked or restored, so they are never written back as read.
+OFFSETS = ("start_index", "end_index", "index")
+ANNOTATION = shape(" ".join(OFFSETS), url_citation=shape(" ".join(OFFSETS)))
+
 # A name stands alone, so that it is masked alike where it is defined, chosen and called.
 FUNCTION = shape(
     "strict",

@@ -6,6 +6,7 @@ from typing import Any
 from nymgate_middleware.sse import Event
 from nymgate_middleware.wire.api import Api, Channel, Fragment, Required, Usage, count, objects
 from nymgate_middleware.wire.parts import (
+    ANNOTATION,
     CACHE_HINTS,
     END_USER,
     FUNCTION,
@@ -42,7 +43,7 @@ _NOTE_ITEM = {"type": "message", "role": "assistant", "content": NOTE}
 _FILES: dict[str, Rule] = dict.fromkeys(
     ("file_id", "file_ids", "container_id", "video_id", "vector_store_ids"), REFERENCE
 )
-_ANNOTATION = shape("start_index end_index index", **_FILES)
+_ANNOTATION = ANNOTATION.plus(**_FILES)
 _PART = OneOf(
     replace(
         shape(text=TEXT, refusal=TEXT, annotations=_ANNOTATION, **CACHE_HINTS), annotated="text"
