@@ -3,7 +3,9 @@
 Away from its conversation a value may escape the detector, and a piece of one nearly always would.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from nymgate_middleware.redaction.finding import Finding
@@ -35,11 +37,15 @@ class Excerpt(NamedTuple):
     def parts(self, ranges: Iterable[tuple[int, int]]) -> list["Excerpt"]:
         """Where a range cuts through a value, it carries its piece of that value."""
         hits = Terms(known.value for known in self.carried).find(self.text, in_json=True)
+        hits.sort(key=itemgetter(1))
+        starts = [first for _, first, _ in hits]
+        longest = max((last - first for _, first, last in hits), default=0)
         parts = []
         for start, end in ranges:
             carried = []
-            for place, first, last in hits:
-                if first < end and last > start:
+            near = hits[bisect_left(starts, start - longest) : bisect_left(starts, end)]
+            for place, first, last in near:
+                if last > start:
                     _, category, distinctive = self.carried[place]
                     whole = start <= first and last <= end
                     piece = self.text[max(first, start) : min(last, end)]
