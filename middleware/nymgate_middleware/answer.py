@@ -1,17 +1,46 @@
 """Sending an answer up the stack, and reading one on its way."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from starlette.types import Message, Send
 
-from nymgate_middleware.sse import Event, EventParser
+from nymgate_middleware.sse import Event, EventParser, parse_answer
 
-# Events travel beside their bytes, so that no layer cuts or parses them again.
+# What was read of a body travels beside its bytes, so that no layer cuts or parses them again.
 _EVENTS = "nymgate.events"
+_WHOLE = "nymgate.whole"
 _EVENT_STREAM = b"text/event-stream"
 
 Headers = Iterable[tuple[bytes, bytes]]
+
+
+@dataclass(slots=True)
+class Whole:
+    """An answer that is no stream. It is parsed when first asked, and only then."""
+
+    raw: bytes
+    _json: dict[str, Any] | None = None
+
+    @property
+    def json(self) -> dict[str, Any]:
+        """Empty unless it is a JSON object."""
+        if self._json is None:
+            self._json = parse_answer(self.raw) or {}
+        return self._json
+
+
+def whole_of(message: Message) -> Whole:
+    """For a message that holds all of an answer."""
+    whole: Whole = message.get(_WHOLE) or Whole(message.get("body", b""))
+    message[_WHOLE] = whole
+    return whole
+
+
+def events_of(message: Message) -> list[Event]:
+    """For a message that holds only whole events."""
+    return message.get(_EVENTS) or EventParser().feed(message.get("body", b""))
 
 
 async def send_whole(
@@ -20,9 +49,19 @@ async def send_whole(
     body: bytes,
     headers: Headers = ((b"content-type", b"application/json"),),
 ) -> None:
-    headers = [*headers, (b"content-length", b"%d" % len(body))]
-    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send(_whole_start(status, headers, len(body)))
     await send({"type": "http.response.body", "body": body})
+
+
+async def send_stream(send: Send, body: bytes) -> None:
+    """Send at once a stream that was kept."""
+    await send(stream_start())
+    await send(stream_body(EventParser().feed(body), more=False))
+
+
+def _whole_start(status: int, headers: Headers, length: int) -> Message:
+    headers = [*headers, (b"content-length", b"%d" % length)]
+    return {"type": "http.response.start", "status": status, "headers": headers}
 
 
 def stream_start() -> Message:
@@ -48,8 +87,8 @@ class Tap:
         self._parser: EventParser | None = None
         self._chunks: list[bytes] = []
 
-    async def on_whole(self, status: int, body: bytes) -> bytes:
-        return body
+    async def on_whole(self, status: int, answer: Whole) -> Whole:
+        return answer
 
     async def on_events(self, events: list[Event], last: bool) -> list[Event]:
         return events
@@ -72,5 +111,7 @@ class Tap:
         self._chunks.append(message.get("body", b""))
         if not more:
             status = self._start["status"]
-            body = await self.on_whole(status, b"".join(self._chunks))
-            await send_whole(self._send, status, body, self._start["headers"])
+            whole = message.get(_WHOLE) or Whole(b"".join(self._chunks))
+            whole = await self.on_whole(status, whole)
+            await self._send(_whole_start(status, self._start["headers"], len(whole.raw)))
+            await self._send({"type": "http.response.body", "body": whole.raw, _WHOLE: whole})

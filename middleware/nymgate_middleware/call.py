@@ -18,6 +18,8 @@ from nymgate_middleware.wire.routes import Route
 from nymgate_middleware.wire.walk import Walk
 
 SCOPE_KEY = "nymgate.call"
+# nginx's status for a caller who hung up.
+CLIENT_CLOSED = 499
 
 
 @dataclass(slots=True)
@@ -44,7 +46,7 @@ class Call:
     redacted: bool = False
     # For texts that come from earlier calls, the values in each that those calls masked.
     carried: Mapping[str, Sequence[Carried]] = field(default_factory=dict, repr=False)
-    # Records were put that have to be durable before the answer goes on.
+    # Records were put that `Saving` has to make durable before the answer goes on.
     unsaved: bool = False
     # What this call masked.
     vault: Vault | None = field(default=None, repr=False)

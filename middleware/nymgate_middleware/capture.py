@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from nymgate_middleware.answer import Tap
+from nymgate_middleware.answer import Tap, Whole
 from nymgate_middleware.call import Call, call_of
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.sse import Event, parse_object
@@ -67,9 +67,9 @@ class _Copy(Tap):
         self._request = call.payload()[: MAX_BODY_BYTES + 1]
         self._response = bytearray()
 
-    async def on_whole(self, status: int, body: bytes) -> bytes:
-        self._note(body)
-        return body
+    async def on_whole(self, status: int, answer: Whole) -> Whole:
+        self._note(answer.raw)
+        return answer
 
     async def on_events(self, events: list[Event], last: bool) -> list[Event]:
         for event in events:

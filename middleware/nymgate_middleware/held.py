@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from nymgate_middleware.answer import send_whole, stream_body, stream_start
+from nymgate_middleware.answer import send_stream, send_whole
 from nymgate_middleware.call import Call, call_of
-from nymgate_middleware.own_calls import Reply
-from nymgate_middleware.sse import EventParser, parse_object
+from nymgate_middleware.own_calls import Reply, reply_of
+from nymgate_middleware.sse import EventParser, parse_answer
 from nymgate_middleware.wire.turns import Said, read_answer, read_stream
 
 
@@ -28,31 +28,21 @@ class Held:
             return []
         if self.streamed:
             return read_stream(EventParser().feed(self.reply.body), route.api)
-        return read_answer(parse_object(self.reply.body) or {}, route.api)
+        return read_answer(parse_answer(self.reply.body) or {}, route.api)
 
     async def release(self, call: Call, send: Send) -> None:
         """Send it as the answer to `call`, under the headers that say who served it."""
         call.response_headers |= self.reply.call.response_headers
         call.candidate = self.reply.call.candidate
         if self.streamed:
-            await send(stream_start())
-            await send(stream_body(EventParser().feed(self.reply.body), more=False))
+            await send_stream(send, self.reply.body)
         else:
             await send_whole(send, self.reply.status, self.reply.body)
 
 
 async def hold(app: ASGIApp, scope: Scope, receive: Receive) -> Held:
-    call = call_of(scope)
-    chunks: list[bytes] = []
-
-    async def keep(message: Message) -> None:
-        if message["type"] == "http.response.start":
-            call.status = message["status"]
-        chunks.append(message.get("body", b""))
-
     try:
-        await app(scope, receive, keep)
-        return Held(Reply(call, call.status or 502, b"".join(chunks)))
+        return Held(await reply_of(app, scope, receive))
     finally:
         # For the layers below, the answer had begun. For the client it has not.
-        call.status = None
+        call_of(scope).status = None

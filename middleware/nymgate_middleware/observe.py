@@ -10,14 +10,13 @@ from prometheus_client import Counter, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nymgate_middleware.answer import send_whole, stream_body
-from nymgate_middleware.call import SCOPE_KEY, Call, new_request_id
+from nymgate_middleware.call import CLIENT_CLOSED, SCOPE_KEY, Call, new_request_id
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.metrics import Metrics
 from nymgate_middleware.sse import Event
 from nymgate_middleware.wire.routes import error_envelope, match_route
 
 MAX_CLIENT_REQUEST_ID = 128
-_CLIENT_CLOSED = 499  # nginx's status for a caller who hung up
 _POLLED = frozenset({"/healthz", "/readyz", "/metrics"})
 
 
@@ -74,7 +73,7 @@ class Observe:
     def _record(self, call: Call, scope: Scope, code: str | None, seconds: float) -> None:
         # The path itself is the caller's text: only the route's template is recorded.
         route = getattr(call.route or scope.get("route"), "path", "other")
-        status = _CLIENT_CLOSED if call.abandoned or call.status is None else call.status
+        status = CLIENT_CLOSED if call.abandoned or call.status is None else call.status
         requests, duration = self._series(route, status)
         requests.inc()
         duration.observe(seconds)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-from starlette.types import ASGIApp, Message
+from starlette.types import ASGIApp, Message, Receive, Scope
 
-from nymgate_middleware.call import SCOPE_KEY, Call, new_request_id
+from nymgate_middleware.call import SCOPE_KEY, Call, call_of, new_request_id
 from nymgate_middleware.wire.routes import MAIN_ROUTES
 from nymgate_middleware.wire.shape import Json
 
@@ -39,24 +39,34 @@ class OwnCalls:
             for name, value in parent.headers.items()
             if name == b"x-client-request-id" or (same_api and name.startswith(b"anthropic-"))
         }
-        call = Call(new_request_id(), headers, route, identity=parent.identity, parent=parent.id)
-        call.body, call.raw, call.size, call.user = (
-            msgspec.json.decode(raw),
-            raw,
-            len(raw),
-            parent.user,
+        call = Call(
+            new_request_id(),
+            headers,
+            route,
+            identity=parent.identity,
+            user=parent.user,
+            parent=parent.id,
+            body=msgspec.json.decode(raw),
+            raw=raw,
+            size=len(raw),
+            carried=parent.carried,
         )
-        call.carried = parent.carried
-        chunks: list[bytes] = []
 
         async def receive() -> Message:
             return {"type": "http.request", "body": call.payload()}
 
-        async def send(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                call.status = message["status"]
-            chunks.append(message.get("body", b""))
-
         scope = {"type": "http", "method": route.method, "path": route.path, "query_string": b""}
-        await self.entry({**scope, SCOPE_KEY: call}, receive, send)
-        return Reply(call, call.status or 502, b"".join(chunks))
+        return await reply_of(self.entry, {**scope, SCOPE_KEY: call}, receive)
+
+
+async def reply_of(app: ASGIApp, scope: Scope, receive: Receive) -> Reply:
+    call = call_of(scope)
+    chunks: list[bytes] = []
+
+    async def keep(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            call.status = message["status"]
+        chunks.append(message.get("body", b""))
+
+    await app(scope, receive, keep)
+    return Reply(call, call.status or 502, b"".join(chunks))

@@ -8,13 +8,13 @@ import msgspec
 from cachetools import LRUCache
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from nymgate_middleware.answer import Tap
+from nymgate_middleware.answer import Tap, Whole
 from nymgate_middleware.call import Call, call_of
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.keyring import Keyring
 from nymgate_middleware.records import Records
 from nymgate_middleware.routing.candidate import Candidate
-from nymgate_middleware.sse import Event, parse_object
+from nymgate_middleware.sse import Event
 from nymgate_middleware.wire.api import Api
 from nymgate_middleware.wire.walk import Walk
 
@@ -58,10 +58,9 @@ class Ownership:
     def record(self, call: Call, ids: Iterable[str]) -> None:
         assert call.candidate is not None
         owner = Owner(call.candidate.provider, call.candidate.model, call.credential)
+        encoded = msgspec.json.encode(owner)
         for name in ids:
-            self.records.put(
-                call.tenant, self._own_key(call.tenant, name), msgspec.json.encode(owner)
-            )
+            self.records.put(call.tenant, self._own_key(call.tenant, name), encoded)
             self.records.put(call.tenant, self._taken_key(name), b"")
 
     async def _pin(self, call: Call, references: list[str]) -> None:
@@ -118,31 +117,27 @@ class _Recorder(Tap):
         self._stored = api.is_stored(call.body)
         self._seen = {call.resource}
 
-    async def on_whole(self, status: int, body: bytes) -> bytes:
-        if status < 300 and self._may_issue(body) and (answer := parse_object(body)):
-            await self._record(self._api.walk_answer(answer))
-        return body
+    async def on_whole(self, status: int, answer: Whole) -> Whole:
+        if status < 300 and self._may_issue(answer.raw):
+            self._record(self._api.walk_answer(answer.json))
+        return answer
 
     async def on_events(self, events: list[Event], last: bool) -> list[Event]:
         for event in events:
             if self._may_issue(event.raw) and event.json:
-                await self._record(self._api.walk_answer(event.json, event=True))
+                self._record(self._api.walk_answer(event.json, event=True))
         return events
 
     def _may_issue(self, raw: bytes) -> bool:
         has_own_ids = (self._stored or self._api.replays_ids) and b'"id"' in raw
         return has_own_ids or _ISSUES_REFERENCE.search(raw) is not None
 
-    async def _record(self, walk: Walk) -> None:
+    def _record(self, walk: Walk) -> None:
         self._ownership.clear(self._call.tenant, walk.own_ids)
         if ids := {*walk.references, *(walk.own_ids if self._stored else ())} - self._seen:
             self._seen |= ids
             self._ownership.record(self._call, ids)
-            # The redaction layer, where it is at work, writes these together with its own.
-            if self._call.vault is None:
-                await self._ownership.records.flush()
-            else:
-                self._call.unsaved = True
+            self._call.unsaved = True
 
 
 def _may_have_ids(call: Call, api: Api) -> bool:

@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from nymgate_middleware.redaction.jsontext import mended
+
 MAX_EVENT_BYTES = 64 * 2**20
 
 _UNREAD: Any = object()
@@ -50,7 +52,7 @@ class Event:
     def json(self) -> dict[str, Any] | None:
         """None unless the data is a JSON object."""
         if self._json is _UNREAD:
-            self._json = parse_object(self.data or b"")
+            self._json = parse_answer(self.data or b"")
         return self._json
 
     def rewrite(self) -> None:
@@ -73,6 +75,14 @@ def parse_object(data: bytes) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return parsed if isinstance(parsed, dict) else None
+
+
+def parse_answer(data: bytes) -> dict[str, Any] | None:
+    """As `parse_object`, though a limit on tokens may have cut a character in half."""
+    parsed = parse_object(data)
+    if parsed is None and b"{" in data:
+        return parse_object(mended(data))
+    return parsed
 
 
 class EventParser:

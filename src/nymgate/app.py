@@ -23,6 +23,7 @@ from nymgate_middleware.redaction.layer import Redaction
 from nymgate_middleware.reflection import Reflection
 from nymgate_middleware.routing.failover import Failover
 from nymgate_middleware.routing.resolve import Resolve
+from nymgate_middleware.saving import Saving
 from nymgate_middleware.structured import StructuredOutput
 
 
@@ -49,6 +50,7 @@ def stack(services: Services) -> list[Layer]:
         Layer(StructuredOutput, services.schemas, services.own_calls, services.metrics),
         Layer(Resolve, services.router),
         Layer(EmbeddingSpace, services.redactor, services.store.keyring, services.detector),
+        Layer(Saving, services.records),
         Layer(Redaction, services.redactor),  # nothing below sees a real value
         Layer(Capture, services.captures),
         Layer(Ownership, services.records, services.store.keyring, services.router),

@@ -7,12 +7,12 @@ from typing import Protocol
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from nymgate_middleware.answer import Tap, send_whole, stream_body, stream_start
+from nymgate_middleware.answer import Tap, Whole, send_stream, send_whole
 from nymgate_middleware.cache.eligibility import obstacle, question
 from nymgate_middleware.call import Call, call_of
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.metrics import Metrics
-from nymgate_middleware.sse import Event, EventParser
+from nymgate_middleware.sse import Event
 
 _HEADER = b"x-nymgate-cache"
 # What the layers below say about an answer, as against the call that fetched it.
@@ -105,8 +105,7 @@ async def _replay(call: Call, answer: Answer, send: Send) -> None:
     try:
         if answer.streamed:
             call.answering = True
-            await send(stream_start())
-            await send(stream_body(EventParser().feed(answer.body), more=False))
+            await send_stream(send, answer.body)
         else:
             await send_whole(send, 200, answer.body)
     except GatewayError:
@@ -125,10 +124,10 @@ class _Recorder(Tap):
         self._largest = largest
         self._frames = bytearray()
 
-    async def on_whole(self, status: int, body: bytes) -> bytes:
-        if status == 200 and len(body) <= self._largest:
-            self._keep(body, False)
-        return body
+    async def on_whole(self, status: int, answer: Whole) -> Whole:
+        if status == 200 and len(answer.raw) <= self._largest:
+            self._keep(answer.raw, False)
+        return answer
 
     async def on_events(self, events: list[Event], last: bool) -> list[Event]:
         if len(self._frames) <= self._largest:

@@ -2,10 +2,10 @@
 
 from starlette.types import Message
 
-from nymgate_middleware.answer import stream_body
+from nymgate_middleware.answer import events_of, stream_body, whole_of
 from nymgate_middleware.call import Call
 from nymgate_middleware.meter.estimate import OutputCount
-from nymgate_middleware.sse import Event, EventParser, parse_object
+from nymgate_middleware.sse import Event
 
 # These report a stream's usage only when asked, in a chunk of its own.
 _USAGE_ON_REQUEST = ("chat", "completions")
@@ -31,19 +31,19 @@ class Watch:
         """Gives the message to send on."""
         raw, usage = message.get("body", b""), self._call.usage
         if self._wants_id and self.response_id is None:
-            self.response_id = self._id_in(raw)
+            self.response_id = self._id_in(message)
         if self._streamed or not (usage and usage.prompt):
             self.output.add(raw)
         if self._hides_usage and b'"prompt_tokens"' in raw:
-            events = [event for event in EventParser().feed(raw) if not _is_usage_chunk(event)]
+            events = [event for event in events_of(message) if not _is_usage_chunk(event)]
             return stream_body(events, more=message.get("more_body", False))
         return message
 
-    def _id_in(self, raw: bytes) -> str | None:
+    def _id_in(self, message: Message) -> str | None:
         if self._streamed:
-            responses = [(event.json or {}).get("response") for event in EventParser().feed(raw)]
+            responses = [(event.json or {}).get("response") for event in events_of(message)]
         else:
-            responses = [parse_object(raw)]
+            responses = [whole_of(message).json]
         ids = (response.get("id") for response in responses if type(response) is dict)
         return next((name for name in ids if type(name) is str), None)
 

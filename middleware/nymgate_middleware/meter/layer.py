@@ -8,7 +8,7 @@ from typing import Protocol
 import msgspec
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from nymgate_middleware.call import Call, call_of
+from nymgate_middleware.call import CLIENT_CLOSED, Call, call_of
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.meter.answer import Watch
 from nymgate_middleware.meter.output import choices, is_billed, output_limit
@@ -18,7 +18,6 @@ from nymgate_middleware.meter.tab import SCOPE_KEY, Tab, bill
 from nymgate_middleware.meter.users import EndUsers
 from nymgate_middleware.wire.api import Usage
 
-_CLIENT_CLOSED = 499
 _MAX_CHARACTERS = 200
 
 
@@ -61,7 +60,7 @@ class Meter:
             raise
         finally:
             if reading.open:
-                await reading.finish(_CLIENT_CLOSED)
+                await reading.finish(CLIENT_CLOSED)
 
     def _new_row(self, call: Call) -> Row:
         assert call.identity and call.route
@@ -144,7 +143,7 @@ class _Reading:
             if settle or tab.served or call.attempts:
                 self._books.record(row)
         if self._watch.response_id and not call.cache_hit:
-            await self._remember(self._watch.response_id)
+            self._remember(self._watch.response_id)
         elif call.resource and reported and not failed:
             await self._correct(call.resource, reported)
 
@@ -163,13 +162,13 @@ class _Reading:
             usage.completion = (output_limit(call) or self._books.output_tokens) * choices(call)
         tab.charge(price, usage, estimated=True)
 
-    async def _remember(self, response_id: str) -> None:
+    def _remember(self, response_id: str) -> None:
         call, row = self._tab.call, self._tab.row
         estimate = row if row.estimated and call.body.get("background") else None
         tokens = row.prompt_tokens + row.completion_tokens
         self._books.stored.remember(call, response_id, Stored(tokens, estimate))
         if estimate:
-            await self._books.stored.flush()
+            call.unsaved = True
 
     async def _correct(self, response_id: str, usage: Usage) -> None:
         """The first sight of a background response's usage replaces its estimate."""

@@ -27,8 +27,5 @@ class StoredResponses:
     def remember(self, call: Call, response_id: str, stored: Stored) -> None:
         self._records.put(call.tenant, self._key(call, response_id), msgspec.json.encode(stored))
 
-    async def flush(self) -> None:
-        await self._records.flush()
-
     def _key(self, call: Call, response_id: str) -> bytes:
         return b"m" + self._digest(f"{call.tenant}\0{response_id}")

@@ -29,7 +29,6 @@ _memo = msgspec.msgpack.Decoder(Memo)
 class History:
     def __init__(self, records: Records, keyring: Keyring, tenant: str) -> None:
         self.digest = keyring.digester("text", tenant)
-        self.flush = records.flush
         self.shared = records.shared
         self._records = records
         self._keyring = keyring
@@ -69,14 +68,14 @@ class History:
         return key
 
     def link(self, state: str, vault_key: bytes) -> None:
-        """Say which vault restores something that the provider keeps. An empty key unsays it."""
+        """Say which vault restores something that the provider keeps."""
         self._records.put(self._tenant, b"l" + self.digest(state), vault_key)
 
     async def reopen(self, states: Iterable[str], vault: Vault) -> None:
         links = await self._records.get(
             [b"l" + self.digest(state) for state in states], changing=True
         )
-        sealed = await self._records.get({key for key in links.values() if key})
+        sealed = await self._records.get(set(links.values()))
         for key in sorted(sealed):
             vault.load(self._keyring.open(sealed[key], key))
 

@@ -5,17 +5,15 @@ from collections import Counter
 import msgspec
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from nymgate_middleware.answer import Tap
+from nymgate_middleware.answer import Tap, Whole
 from nymgate_middleware.call import Call, call_of
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.offload import offload
-from nymgate_middleware.redaction.jsontext import mended
 from nymgate_middleware.redaction.redactor import Exchange, Redactor
 from nymgate_middleware.redaction.restorer import restored
 from nymgate_middleware.redaction.restoring import Restoring
 from nymgate_middleware.redaction.streaming import StreamRestoring
-from nymgate_middleware.sse import Event, parse_object
-from nymgate_middleware.wire.shape import Json
+from nymgate_middleware.sse import Event
 
 
 class Redaction:
@@ -74,10 +72,6 @@ def _keep_to(kind: str, call: Call) -> None:
         )
 
 
-def _parsed(body: bytes) -> Json | None:
-    return parse_object(body) or parse_object(mended(body))
-
-
 class _RestoringTap(Tap):
     def __init__(self, send: Send, restoring: Restoring) -> None:
         super().__init__(send)
@@ -89,16 +83,16 @@ class _RestoringTap(Tap):
         candidate = self._restoring.call.candidate
         return candidate is None or candidate.restored
 
-    async def on_whole(self, status: int, body: bytes) -> bytes:
+    async def on_whole(self, status: int, answer: Whole) -> Whole:
         restoring = self._restoring
         if status >= 300:
             # A provider's refusal may quote the request.
-            return restored(body.decode(errors="replace"), restoring.pseudonyms)[0].encode()
-        if not (self._restores and restoring.api.answer and (answer := _parsed(body))):
-            return body
-        changed = restoring.restore(await offload(len(body), lambda: restoring.read(answer)))
-        await restoring.save()
-        return msgspec.json.encode(answer) if changed else body
+            text, _ = restored(answer.raw.decode(errors="replace"), restoring.pseudonyms)
+            return Whole(text.encode())
+        if not (self._restores and restoring.api.answer):
+            return answer
+        reading = await offload(len(answer.raw), lambda: restoring.read(answer.json))
+        return Whole(msgspec.json.encode(answer.json)) if restoring.restore(reading) else answer
 
     async def on_events(self, events: list[Event], last: bool) -> list[Event]:
         if not self._restores:
@@ -109,6 +103,4 @@ class _RestoringTap(Tap):
             sent += stream.feed(event)
         if last:
             sent += stream.close([()])
-        if self._restoring.call.unsaved:
-            await self._restoring.save()
         return sent

@@ -69,9 +69,8 @@ class Restoring:
                 self.call.unsaved = True  # the next turn may reach another process
 
     def note_signed(self, content: str, *, compaction: bool) -> None:
-        self._history.remember_signer(
-            content, self.call.candidate.kind if self.call.candidate else ""
-        )
+        kind = self.call.candidate.kind if self.call.candidate else ""
+        self._history.remember_signer(content, kind)
         self.call.unsaved = True
         if compaction:
             self._keep_vault_for(content)
@@ -80,12 +79,6 @@ class Restoring:
         suffixes = self._exchange.tenancy.policy.pseudonym_suffixes(wire)
         if left := sum(suffix not in self.pseudonyms.entries for suffix in suffixes):
             self._exchange.redactor.metrics.unrestored.inc(left)
-
-    async def save(self) -> None:
-        """Make durable what a later turn cannot do without, before the client can send one."""
-        if self.call.unsaved:
-            self.call.unsaved = False
-            await self._history.flush()
 
     def _keep_vault_for(self, state: str) -> None:
         if self.pseudonyms.entries:

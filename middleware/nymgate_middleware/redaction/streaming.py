@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from nymgate_middleware.errors import GatewayError
-from nymgate_middleware.redaction.jsontext import mended
 from nymgate_middleware.redaction.offsets import restorations, shift_annotations
 from nymgate_middleware.redaction.restorer import Restorer
 from nymgate_middleware.redaction.restoring import Restoring
@@ -32,6 +31,7 @@ class StreamRestoring:
         self._open: dict[Channel, _Text] = {}
         self._closed: dict[Channel, Restorer] = {}
         self._added = 0
+        self._holds_values = bool(restoring.pseudonyms.entries)
         call = restoring.call
         self._signs = not call.translated and not (call.candidate and call.candidate.local)
         # A client resumes a background stream by the provider's own numbers.
@@ -39,10 +39,8 @@ class StreamRestoring:
 
     def feed(self, event: Event) -> list[Event]:
         """The events to send in place of `event`."""
-        if (data := event.json) is None and self._restoring.pseudonyms.entries:
-            data = (event := Event(mended(event.raw))).json
         ends = self._api.ends_stream(event)
-        if data is None:
+        if (data := event.json) is None:
             return [*self.close([()]), event] if ends else [event]
 
         closing: list[Channel] = [()] if ends else self._api.closes(data)
@@ -55,7 +53,8 @@ class StreamRestoring:
             piece = fragment.holder[fragment.key]
             last = bool(closing) and _under(fragment.channel, closing)
             text = fragment.holder[fragment.key] = self._restore(fragment, piece, data, last)
-            changed |= text != piece
+            # A character that was mended goes out so, or the text would not be known as history.
+            changed |= text != piece or ("\ufffd" in piece and self._holds_values)
         if '"annotation' in source:
             changed |= self._shift_annotations(data)
 
@@ -78,7 +77,8 @@ class StreamRestoring:
                 filler = self._api.filler(channel, held, text.last_event)
                 if before and type(number := before.get("sequence_number")) is int:
                     filler["sequence_number"] = number + self._added
-                    self._added += self._renumbers
+                    if self._renumbers:
+                        self._added += 1
                 fillers.append(self._api.frame(filler))
             self._closed[channel] = text.restorer
             if wire:
