@@ -11,8 +11,9 @@ export const session = {
   },
   /** The chosen tenant, or null for all of them. */
   get chosen() {
-    const chosen = this.tenants.find(({ id }) => id === sessionStorage.getItem("tenant"));
-    return this.root ? (chosen ?? null) : this.tenants[0];
+    if (!this.root) return this.tenants[0];
+    const chosenId = sessionStorage.getItem("tenant");
+    return this.tenants.find(({ id }) => id === chosenId) ?? null;
   },
   /** The tenant for a page that needs exactly one. */
   get tenant() {

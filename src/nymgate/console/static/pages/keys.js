@@ -5,7 +5,7 @@ import { date, now, words } from "../format.js";
 import { admin, session, tenantName, tenantPath } from "../session.js";
 import { ask, confirm, revealSecret } from "../ui/dialogs.js";
 import { fieldset, listField, numberField, selectField, textField } from "../ui/forms.js";
-import { button, card, code, empty, quiet, state, tags, toast, twoLines } from "../ui/parts.js";
+import { button, card, code, empty, quiet, state, tags, twoLines } from "../ui/parts.js";
 import { actions, pagedTable } from "../ui/tables.js";
 import { editQuota } from "./quota-form.js";
 
@@ -72,8 +72,7 @@ function revoke(key, route) {
 function keyTable(route, accessOf, whenEmpty) {
   function buttons(key) {
     const [own, active] = [route + path`/${key.id}`, statusOf(key) === "active"];
-    const quota = () =>
-      editQuota(`Quota of ${key.name}`, `${own}/quota`).catch((e) => toast(e.message));
+    const quota = () => editQuota(`Quota of ${key.name}`, `${own}/quota`);
     return {
       Quota: active && key.plane === "data" && quota,
       Revoke: active && (() => revoke(key, own)),

@@ -6,20 +6,13 @@ import { admin } from "../session.js";
 import { bar } from "../ui/charts.js";
 import { ask } from "../ui/dialogs.js";
 import { checkbox, fieldset, numberField } from "../ui/forms.js";
+import { toast } from "../ui/parts.js";
 
 const WINDOWS = ["day", "month"];
 const METRICS = { cost: "Dollars", tokens: "Tokens", requests: "Requests" };
 const TONES = { ok: "first", "soft-exceeded": "warn", "hard-exceeded": "bad" };
 
 export const amount = (metric, value) => (metric === "cost" ? dollars(value) : count(value));
-
-/** A quota that was never set is an empty one. */
-export function readQuota(route) {
-  return admin.get(route).catch((error) => {
-    if (error.code === "resource_not_found") return {};
-    throw error;
-  });
-}
 
 /** A quota's caps, as a flat list. */
 export function capsOf(quota) {
@@ -75,8 +68,14 @@ function quotaFrom(values) {
   return quota;
 }
 
-export async function editQuota(title, route) {
-  const quota = await readQuota(route);
+export function editQuota(title, route) {
+  admin
+    .get(route)
+    .then((quota) => askForCaps(title, route, quota))
+    .catch((error) => toast(error.message));
+}
+
+function askForCaps(title, route, quota) {
   const caps = (window) => Object.keys(METRICS).map((metric) => capFields(quota, window, metric));
   const fields = [
     html("p.quiet", "An empty field is no cap, and a cap of 0 refuses every call."),

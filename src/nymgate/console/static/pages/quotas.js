@@ -4,9 +4,9 @@ import { html } from "../dom.js";
 import { count, dollars, words } from "../format.js";
 import { admin, refresh, session, tenantPath } from "../session.js";
 import { picker } from "../ui/forms.js";
-import { button, card, empty, facts, quiet, toast } from "../ui/parts.js";
+import { button, card, empty, facts, quiet } from "../ui/parts.js";
 import { slicedTable } from "../ui/tables.js";
-import { amount, capsOf, editQuota, readQuota, standingBar } from "./quota-form.js";
+import { amount, capsOf, editQuota, standingBar } from "./quota-form.js";
 
 const CHOICES = {
   group_by: [
@@ -24,9 +24,7 @@ const CHOICES = {
 const query = { group_by: "model", window: "month" };
 
 function editButton(title, route) {
-  return button("Edit", () =>
-    editQuota(title, tenantPath() + route).catch((e) => toast(e.message)),
-  );
+  return button("Edit", () => editQuota(title, tenantPath() + route));
 }
 
 async function tenantCard() {
@@ -45,7 +43,7 @@ async function tenantCard() {
 }
 
 async function userCard() {
-  const quota = await readQuota(`${tenantPath()}/user-quota`);
+  const quota = await admin.get(`${tenantPath()}/user-quota`);
   const title = "End-user quota";
   const pairs = capsOf(quota).map(({ window, metric, cap, soft_threshold_pct: threshold }) => [
     `${words(metric)} a ${window}`,

@@ -12,22 +12,10 @@ export function table(columns, rows) {
     html("th", { scope: "col", class: kind }, html("span", label));
   const cell = (row, [label, cellOf, kind]) =>
     html("td", { class: kind, "data-label": label }, html("div", cellOf(row) ?? "–"));
-  return html(
-    "div.table",
-    html(
-      "table",
-      html("thead", html("tr", columns.map(heading))),
-      html(
-        "tbody",
-        rows.map((row) =>
-          html(
-            "tr",
-            columns.map((column) => cell(row, column)),
-          ),
-        ),
-      ),
-    ),
-  );
+  const cells = (row) => columns.map((column) => cell(row, column));
+  const line = (row) => html("tr", cells(row));
+  const head = html("thead", html("tr", columns.map(heading)));
+  return html("div.table", html("table", head, html("tbody", rows.map(line))));
 }
 
 /** The last column. `buttonsOf` gives a row's `{label: onclick}`, where a false one is left out. */
