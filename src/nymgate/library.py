@@ -63,10 +63,11 @@ class Redacted:
     def _api_path(self, scope: Scope) -> str | None:
         """The path as the layers know it, if it is that of a model API."""
         own = scope["path"].removeprefix(scope.get("root_path", ""))
+        if not own.startswith(self._base):
+            return None
         path = "/v1/" + own.removeprefix(self._base).rstrip("/")
-        return (
-            path if own.startswith(self._base) and match_route(scope["method"], path)[0] else None
-        )
+        route, _ = match_route(scope["method"], path)
+        return path if route else None
 
     async def _hand_over(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = [header for header in scope["headers"] if header[0] not in _DROPPED_HEADERS]

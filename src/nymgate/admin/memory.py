@@ -90,8 +90,9 @@ async def import_memory(admin: Admin, body: NewEntries) -> Page[MemoryEntry]:
 @ROUTES.add("POST", "/tenants/{tenant}/memory/search", status=200)
 async def search_memory(admin: Admin, body: MemorySearch) -> Page[MemoryHit]:
     """The search that a call makes, best first."""
-    recall, hits = _switched_on(admin), []
+    recall = _switched_on(admin)
     within = await settled(admin, body.whose)
+    hits = []
     if owners := await admin.services.memory.archive.entries.owners(within):
         call = await call_for(admin.services.store, admin.tenant.id)
         embedded = await recall.embed_question(call, body.query)
@@ -99,7 +100,10 @@ async def search_memory(admin: Admin, body: MemorySearch) -> Page[MemoryHit]:
             index = await recall.search.index(owner)
             hits += await recall.search.find(owner, index, body.query, embedded, 2 * body.limit)
     best = sorted(hits, key=lambda hit: -hit.score)[: body.limit]
-    data = [MemoryHit(**msgspec.structs.asdict(s.entry), score=round(x, 4)) for s, x in best]
+    data = [
+        MemoryHit(**msgspec.structs.asdict(stored.entry), score=round(score, 4))
+        for stored, score in best
+    ]
     return Page(data, has_more=False)
 
 
@@ -162,7 +166,8 @@ async def _add(admin: Admin, given: list[EntryFields]) -> list[MemoryEntry]:
         message = "An entry that is not shared needs the `session` that may recall it."
         raise GatewayError("invalid_request", message, param="session")
     call, now = await call_for(admin.services.store, admin.tenant.id), int(time.time())
-    made, by_owner = [], dict[Address, list[Stored]]()
+    made = []
+    by_owner: dict[Address, list[Stored]] = {}
     for fields in given:
         own = msgspec.structs.asdict(fields)
         entry = MemoryEntry(**own, id=new_id("mem"), tenant_id=admin.tenant.id, created_at=now)

@@ -12,8 +12,7 @@ from starlette.routing import Route
 from nymgate.audit.subject import Subject
 from nymgate.handlers import body_of, identity_of, json_response, services_of
 from nymgate.services import Services
-from nymgate.storage.latest import NewestFirst
-from nymgate.storage.pages import Cursor
+from nymgate.storage.pages import Cursor, NewestFirst
 from nymgate.storage.tenants import Tenant, no_such_tenant
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.identity import Identity
@@ -40,7 +39,8 @@ class LogPaging(Paging):
 
     @property
     def cursor(self) -> Cursor:
-        return (NewestFirst if self.order == "desc" else Cursor)(self.limit, self.after)
+        kind = NewestFirst if self.order == "desc" else Cursor
+        return kind(self.limit, self.after)
 
 
 @dataclass(slots=True)
@@ -104,9 +104,9 @@ class Operation(Route):
             Admin(services, identity, request.path_params, tenant), **arguments
         )
         subject.take_from(result)
-        return (
-            Response(status_code=204) if self.status == 204 else json_response(result, self.status)
-        )
+        if self.status == 204:
+            return Response(status_code=204)
+        return json_response(result, self.status)
 
 
 class Operations(list[Operation]):

@@ -34,11 +34,11 @@ class Audit:
 
         try:
             await self.app(scope, receive, respond)
-        except Exception as error:
-            refusal = (
-                error if isinstance(error, GatewayError) else GatewayError("internal_error", "")
-            )
+        except GatewayError as refusal:
             await self._record(scope, subject, refusal.status, refusal.code)
+            raise
+        except Exception:
+            await self._record(scope, subject, 500, "internal_error")
             raise
 
     async def _record(self, scope: Scope, subject: Subject, status: int, error: str | None) -> None:

@@ -55,9 +55,8 @@ def preview(
 
 def _route_of(body: dict[str, Any]) -> str | None:
     if isinstance(body.get("messages"), list):
-        anthropic = "system" in body or str(body.get("model")).rpartition("/")[2].startswith(
-            "claude"
-        )
+        model = str(body.get("model")).rpartition("/")[2]
+        anthropic = "system" in body or model.startswith("claude")
         return "/v1/messages" if anthropic else "/v1/chat/completions"
     if "model" not in body:
         return None

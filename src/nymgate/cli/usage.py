@@ -95,8 +95,9 @@ def usage(
 
     async def show(store: "Store") -> None:
         found = [line async for line in lines(store)]
-        for line in () if wants_json(as_json) else found:
-            line["cost_usd"] = _cell("cost_usd", line)
+        if not wants_json(as_json):
+            for line in found:
+                line["cost_usd"] = _cell("cost_usd", line)
         print_rows(found, ["tenant", *named, *_SHOWN], as_json, f"No usage in that {span}.")
 
     with_store(config, export if as_csv else show)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from yarl import URL
+
 from nymgate.config.secrets import admin_key
 from nymgate.services import Services
 from nymgate.storage.keys import KeyFields
@@ -41,7 +43,7 @@ async def welcome(services: Services, address: tuple[Any, ...]) -> None:
         root = (await store.keys.create(None, KeyFields(name="root", plane="admin"))).secret
         keys = _MINTED.format(data=data, root=root)
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address[0], address[0])
-    url = f"http://{f'[{host}]' if ':' in host else host}:{address[1]}"
+    url = URL.build(scheme="http", host=host, port=address[1])
     print(_SNIPPET.format(url=url, keys=keys, data=data), flush=True)
 
 

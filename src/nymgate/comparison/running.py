@@ -73,13 +73,13 @@ async def _run(client: httpx.AsyncClient, case: Case) -> Outcome:
 
 
 def _request(case: Case) -> dict[str, Any]:
-    system = [case.system] if case.system else []
-    body: dict[str, Any] = {"model": case.model}
+    messages = [{"role": "system", "content": case.system}] if case.system else []
+    messages.append({"role": "user", "content": case.prompt})
+    body: dict[str, Any] = {"model": case.model, "messages": messages}
     if isinstance(case.expected, dict):
         wanted = {"name": "answer", "strict": True, "schema": schema_for(case.expected)}
         body["response_format"] = {"type": "json_schema", "json_schema": wanted}
-    messages = [{"role": "system", "content": text} for text in system]
-    return {**body, "messages": [*messages, {"role": "user", "content": case.prompt}]}
+    return body
 
 
 async def _usage(client: httpx.AsyncClient, moment: int) -> Any:

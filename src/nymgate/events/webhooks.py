@@ -90,8 +90,9 @@ class Webhooks:
 
     async def get(self, tenant: str, hook_id: str) -> Webhook:
         if hook_id.isprintable():
-            for hook in (await self.list(Cursor(1), id=hook_id, tenant_id=tenant)).data:
-                return hook
+            page = await self.list(Cursor(1), id=hook_id, tenant_id=tenant)
+            if page.data:
+                return page.data[0]
         raise GatewayError("resource_not_found", "There is no such webhook.")
 
     async def delete(self, hook: Webhook) -> None:

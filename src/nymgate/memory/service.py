@@ -40,7 +40,8 @@ async def remembering(
     metrics: Metrics,
 ) -> AsyncIterator[MemoryService]:
     async with contextlib.AsyncExitStack() as stack:
-        enter, qdrant, recall = stack.enter_async_context, None, None
+        enter = stack.enter_async_context
+        qdrant = recall = None
         if settings.memory.qdrant:
             qdrant = await enter(contextlib.aclosing(Qdrant(settings.memory.qdrant)))
             await _check(qdrant, settings)

@@ -65,11 +65,8 @@ class Catalogue:
         for listing in self.listings.values():
             fixed = listing.provider.settings.models
             names = list(listing.models or ()) if fixed is None else fixed
-            current = (
-                lineup_of(listing.provider.kind).current(names)
-                if len(names) > _SHORT_LIST
-                else set()
-            )
+            lineup = lineup_of(listing.provider.kind)
+            current = lineup.current(names) if len(names) > _SHORT_LIST else set()
             models += [self._model(listing, name, favoured=name in current) for name in names]
         return models
 
@@ -131,9 +128,7 @@ class Catalogue:
             # Ollama's hosted models answer under these tags even when they are not in its list.
             remote = facts.remote or model.lower().endswith((":cloud", "-cloud"))
             return facts.over(Facts(remote=True) if remote else Facts(Price(0)))
-        facts = facts.over(
-            Facts(capabilities=lineup_of(listing.provider.kind).capabilities_of(model))
-        )
+        facts = facts.over(Facts(capabilities=lineup_of(provider.kind).capabilities_of(model)))
         if facts.price and facts.context_window and facts.capabilities:
             return facts
         return facts.over(library_facts(provider.kind, provider.address, model))

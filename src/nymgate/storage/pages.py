@@ -30,6 +30,14 @@ class Cursor:
 
 
 @dataclass(frozen=True, slots=True)
+class NewestFirst(Cursor):
+    def applied(self, query: sa.Select[Any], column: sa.ColumnElement[str]) -> sa.Select[Any]:
+        if self.after is not None:
+            query = query.where(column < self.after)
+        return query.order_by(column.desc()).limit(self.limit + 1)
+
+
+@dataclass(frozen=True, slots=True)
 class Page(Generic[T]):
     data: list[T]
     has_more: bool

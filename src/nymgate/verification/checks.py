@@ -84,6 +84,7 @@ class _Path:
         response, received = await self._send(place, text, streamed=streamed)
         arrived = await self._arrived(marks, received, place, streamed=streamed)
         code, message = _error_of(response)
+        repeats = repetitions(self.route)
         check = Check(
             provider=self.provider,
             route=self.route.path,
@@ -102,11 +103,9 @@ class _Path:
             untranslatable = code == "invalid_request" and place != PROMPT
             refused = not received and (code in _REFUSALS or untranslatable)
             check.result = "refused" if refused else "failed"
-        elif (
-            place == PROMPT and repetitions(self.route) and not _masked_for_good(response, received)
-        ):
+        elif place == PROMPT and repeats and not _masked_for_good(response, received):
             said = _answer_texts(response, self.route.api, streamed=streamed)
-            check.restored = sum(text in each for each in said) >= repetitions(self.route)
+            check.restored = sum(text in each for each in said) >= repeats
         return check
 
     def _meaning_of_arrival(self, place: str) -> Result:
