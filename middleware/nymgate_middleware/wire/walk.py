@@ -26,8 +26,9 @@ from nymgate_middleware.wire.shape import (
 )
 
 _is_token = re.compile(r"[\w.:/+=|-]*", re.ASCII).fullmatch
-_has_email = re.compile(r"\w@[\w-]+\.\w").search
-_is_payload = re.compile(r"data:.*|[^\s@]*", re.DOTALL).fullmatch
+# In JSON inside a string, the at sign may be escaped. No URL or base64 holds a backslash.
+_has_email = re.compile(r"\w(?:@|\\+u0040)[\w-]+\.\w").search
+_is_payload = re.compile(r"data:.*|[^\s@\\]*", re.DOTALL).fullmatch
 
 
 @dataclass(slots=True, eq=False)

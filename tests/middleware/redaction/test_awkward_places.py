@@ -150,3 +150,14 @@ def test_a_span_across_such_strings_is_restored(strings, reported):
 
     assert len(json.loads(masked)) == len(strings)
     assert streamed(exchange, masked) == text
+
+
+def test_an_escaped_address_does_not_pass_for_a_credential_or_a_payload():
+    escaped = '["ilse\\u0040corp.example"]'
+    engine = redactor(Literals("ilse@corp.example"))
+    tool = {"type": "mcp", "headers": {"x-user": escaped}}
+    turn = {"role": "assistant", "audio": {"data": escaped}}
+
+    bodies = [sent(engine, {"tools": [tool]}, "responses"), sent(engine, {"messages": [turn]})]
+
+    assert "corp.example" not in json.dumps(bodies)
