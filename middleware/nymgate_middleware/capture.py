@@ -52,7 +52,7 @@ class Capture:
         try:
             await self.app(scope, receive, copy)
         except GatewayError as refusal:
-            copy.refusal = refusal
+            copy.status, copy.error = refusal.status, refusal.code
             raise
         finally:
             self.samples.keep(call.tenant, copy.sample(), wanted.ttl_seconds)
@@ -61,7 +61,9 @@ class Capture:
 class _Copy(Tap):
     def __init__(self, send: Send, call: Call) -> None:
         super().__init__(send)
-        self.refusal: GatewayError | None = None
+        # Those of the refusal, if there was one.
+        self.status: int | None = None
+        self.error: str | None = None
         self._call = call
         self._began = time.monotonic()
         self._request = call.payload()[: MAX_BODY_BYTES + 1]
@@ -77,7 +79,7 @@ class _Copy(Tap):
         return events
 
     def sample(self) -> Sample:
-        call, refusal = self._call, self.refusal
+        call = self._call
         assert call.route is not None and call.identity is not None
         # What a trusted provider has stored from earlier calls was never masked.
         redacted = call.redacted and not (call.candidate and call.candidate.trusted)
@@ -86,8 +88,8 @@ class _Copy(Tap):
             key_id=call.identity.key_id,
             route=call.route.path,
             served_by=call.candidate.name if call.candidate else None,
-            status=call.status or (refusal.status if refusal else None),
-            error=refusal.code if refusal else None,
+            status=call.status or self.status,
+            error=self.error,
             duration_ms=round((time.monotonic() - self._began) * 1000),
             redacted=redacted,
             request=_readable(self._request) if redacted else None,

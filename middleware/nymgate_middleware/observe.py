@@ -59,6 +59,8 @@ class Observe:
             refusal = error if isinstance(error, GatewayError) else self._unexpected(call, error)
             code = refusal.code
             await _refuse(call, scope["path"], refusal, respond)
+            # Its traceback holds this frame, and that cycle would keep the body and its values.
+            del refusal
         finally:
             if call.sent_at:
                 self.metrics.overhead.observe(call.sent_at - began)

@@ -1,7 +1,6 @@
 """Model calls that the product makes itself. They take the same road as a client's."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import msgspec
 from starlette.types import ASGIApp, Message, Receive, Scope
@@ -17,9 +16,6 @@ class Reply:
     status: int
     # Restored, and for a stream its events as they would have been sent.
     body: bytes
-
-    def json(self) -> Any:
-        return msgspec.json.decode(self.body)
 
 
 class OwnCalls:
