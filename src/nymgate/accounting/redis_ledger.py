@@ -105,7 +105,11 @@ class RedisLedger:
         return dimension in _CAPPED and period in _LIFETIME and bool(tenant)
 
     async def missing(self, accounts: Sequence[Account]) -> list[Account]:
-        return [a for a in accounts if not await self._redis.exists(self._key(a))]
+        async with self._redis.pipeline(transaction=False) as questions:
+            for account in accounts:
+                questions.exists(self._key(account))
+            answers = await questions.execute()
+        return [account for account, exists in zip(accounts, answers, strict=True) if not exists]
 
     async def catch_up(self, totals: Mapping[Account, Total], *, create: bool) -> None:
         rest = iter(totals.items())
