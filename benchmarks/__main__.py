@@ -31,13 +31,14 @@ def circumstances():
 def measure(name):
     """The section's new text, or None if its benchmark failed."""
     module = f"benchmarks.{name}"
-    run = subprocess.run(
-        [sys.executable, "-m", module], cwd=ROOT, stdout=subprocess.PIPE, text=True
-    )
-    print(run.stdout, flush=True)
+    command = [sys.executable, "-m", module]
+    # On Ctrl-C, subprocess.run would kill the benchmark before it had stopped its servers.
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as run:
+        tables = run.stdout.read()
+    print(tables, flush=True)
     if run.returncode:
         return None
-    return f"{run.stdout.strip()}\n\n<sub>`python -m {module}`; {circumstances()}</sub>"
+    return f"{tables.strip()}\n\n<sub>`python -m {module}`; {circumstances()}</sub>"
 
 
 def publish(path, name, figures):
