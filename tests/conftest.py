@@ -41,8 +41,19 @@ def default_config(sidecar, shared_provider):
 
 
 @pytest.fixture(scope="session")
-def gateway(default_config, tmp_path_factory):
-    with Gateway(tmp_path_factory.mktemp("gateway"), default_config) as gateway:
+def new_gateway(default_config, tmp_path_factory):
+    """Makes a gateway, not yet started, with these changes to the default configuration."""
+
+    def new(changes=None, env=None):
+        config = merged(default_config, changes or {})
+        return Gateway(tmp_path_factory.mktemp("gateway"), config, env)
+
+    return new
+
+
+@pytest.fixture(scope="session")
+def gateway(new_gateway):
+    with new_gateway() as gateway:
         yield gateway
 
 
@@ -52,12 +63,11 @@ def caller(gateway, provider):
 
 
 @pytest.fixture
-def start_gateway(default_config, provider, tmp_path_factory):
-    """Starts a gateway of the test's own, with these changes to the default configuration."""
+def start_gateway(new_gateway, provider):
+    """Starts a gateway of the test's own."""
     with contextlib.ExitStack() as running:
 
         def start(changes=None, env=None):
-            config = merged(default_config, changes or {})
-            return running.enter_context(Gateway(tmp_path_factory.mktemp("gateway"), config, env))
+            return running.enter_context(new_gateway(changes, env))
 
         yield start

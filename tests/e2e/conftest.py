@@ -6,7 +6,6 @@ import pytest
 
 from tests.support.conversation import APIS, Chat, Messages, Responses
 from tests.support.detector import Detector
-from tests.support.gateway import Gateway, merged
 from tests.support.loopback import LoopbackServer
 
 TRANSLATED = [
@@ -43,11 +42,10 @@ def elsewhere():
 
 
 @pytest.fixture(scope="session")
-def scripted_pair(default_config, tmp_path_factory):
+def scripted_pair(new_gateway):
     with Detector() as detector:
         changes = {"redaction": {"sidecar_url": detector.url, "timeout": 1}}
-        config = merged(default_config, changes)
-        with Gateway(tmp_path_factory.mktemp("gateway"), config) as gateway:
+        with new_gateway(changes) as gateway:
             yield detector, gateway
 
 

@@ -36,9 +36,8 @@ def bound_to(ollama, model):
 
 
 @pytest.fixture(scope="module")
-def gateway(default_config, ollama, tmp_path_factory):
-    config = merged(default_config, bound_to(ollama, "smol"))
-    with Gateway(tmp_path_factory.mktemp("gateway"), config) as gateway:
+def gateway(new_gateway, ollama):
+    with new_gateway(bound_to(ollama, "smol")) as gateway:
         yield gateway
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.conversation import Chat, Messages
 from tests.support.exchange import Reply, frame
-from tests.support.gateway import PROVIDER_KEY, Gateway, merged, provider_config
+from tests.support.gateway import PROVIDER_KEY, provider_config
 from tests.support.samples import CHAT, LETTER, MESSAGES, RESPONSES, body_for, refusal, user
 
 BEARER = {"authorization": f"Bearer {PROVIDER_KEY}"}
@@ -28,10 +28,9 @@ KINDS = {
 
 
 @pytest.fixture(scope="module")
-def gateway(default_config, shared_provider, tmp_path_factory):
+def gateway(new_gateway, shared_provider):
     providers = {kind: provider_config(shared_provider, kind) for kind in KINDS}
-    config = merged(default_config, {"providers": providers})
-    with Gateway(tmp_path_factory.mktemp("gateway"), config) as gateway:
+    with new_gateway({"providers": providers}) as gateway:
         yield gateway
 
 

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from tests.support.conversation import tool
-from tests.support.gateway import Gateway, merged
 from tests.support.provider import Reply, ToolCall
 
 ON = {"X-Nymgate-Reflect": "on"}
@@ -11,9 +10,9 @@ EMAIL = "ilse.varga@example.com"
 
 
 @pytest.fixture(scope="module")
-def gateway(default_config, tmp_path_factory):
+def gateway(new_gateway):
     changes = {"reflection": {"enabled": True, "model": "mistral/judge", "timeout": 2}}
-    with Gateway(tmp_path_factory.mktemp("gateway"), merged(default_config, changes)) as gateway:
+    with new_gateway(changes) as gateway:
         yield gateway
 
 

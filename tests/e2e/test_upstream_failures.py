@@ -6,7 +6,7 @@ import openai
 import pytest
 
 from tests.support.exchange import Reply
-from tests.support.gateway import PROVIDER_KEY, Gateway, bearer, merged
+from tests.support.gateway import PROVIDER_KEY, bearer
 from tests.support.process import eventually
 from tests.support.samples import EMAIL, LETTER, body_for, refusal
 
@@ -14,11 +14,10 @@ SDK_ERRORS = (openai.APIError, anthropic.APIError)
 
 
 @pytest.fixture(scope="module")
-def gateway(default_config, tmp_path_factory):
+def gateway(new_gateway, default_config):
     """This module's own: it is impatient, and no other test meets the breakers that it trips."""
     impatient = {name: {"timeout": 2, "stall_timeout": 1} for name in default_config["providers"]}
-    config = merged(default_config, {"providers": impatient})
-    with Gateway(tmp_path_factory.mktemp("gateway"), config) as gateway:
+    with new_gateway({"providers": impatient}) as gateway:
         yield gateway
 
 

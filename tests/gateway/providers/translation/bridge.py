@@ -9,6 +9,7 @@ import openai
 from nymgate.providers.translation import Translation, Untranslatable
 from tests.support.exchange import Reply, frame
 from tests.support.loopback import LoopbackServer
+from tests.support.samples import user
 
 PATHS = {"chat": "/chat/completions", "messages": "/messages", "responses": "/responses"}
 DIRECTIONS = [
@@ -27,10 +28,6 @@ def translation(client_api, provider_api, **fields):
 
 def request(client_api, provider_api, **fields):
     return translation(client_api, provider_api, **fields).request
-
-
-def user(content):
-    return {"role": "user", "content": content}
 
 
 def payloads(stream):

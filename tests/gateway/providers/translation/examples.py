@@ -1,6 +1,6 @@
 """Requests that use nearly all that can be translated, in the shapes that coding agents send."""
 
-from tests.gateway.providers.translation.bridge import user
+from tests.support.samples import user
 
 PNG = "data:image/png;base64,aW1n"
 PDF = "data:application/pdf;base64,cGRm"

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.gateway.providers.translation.bridge import request, translation, user
+from tests.gateway.providers.translation.bridge import request, translation
+from tests.support.samples import user
 
 
 def completion(finish="stop", usage=None, **message):

@@ -12,9 +12,10 @@ from langchain_openai import ChatOpenAI
 from openai.types.chat import CompletionCreateParams
 from pydantic import BaseModel, Field, TypeAdapter
 
-from tests.gateway.providers.translation.bridge import DIRECTIONS, user
+from tests.gateway.providers.translation.bridge import DIRECTIONS
 from tests.support.conversation import Chat, Messages, Responses, tool
 from tests.support.provider import Reply, ToolCall
+from tests.support.samples import user
 
 CONVERSATIONS = {"chat": Chat, "messages": Messages, "responses": Responses}
 REQUEST_TYPES = {

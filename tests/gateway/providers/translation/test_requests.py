@@ -3,7 +3,7 @@ import json
 import pytest
 from pydantic import BaseModel, Field
 
-from tests.gateway.providers.translation.bridge import request, user
+from tests.gateway.providers.translation.bridge import request
 from tests.gateway.providers.translation.examples import (
     CHAT,
     MESSAGES,
@@ -16,6 +16,7 @@ from tests.gateway.providers.translation.examples import (
     function_call,
     text,
 )
+from tests.support.samples import user
 
 HURRY = "<system>\nHurry.\n</system>"
 IMAGE = {"type": "image", "source": PNG_SOURCE}

@@ -5,9 +5,10 @@ import random
 
 import pytest
 
-from tests.gateway.providers.translation.bridge import DIRECTIONS, user
+from tests.gateway.providers.translation.bridge import DIRECTIONS
 from tests.support.exchange import frame
 from tests.support.provider import Reply, ToolCall
+from tests.support.samples import user
 
 ALPHABET = 'ab "\\{}\n\u2028é😀'
 PATCH = {"type": "custom", "name": "patch"}
