@@ -97,6 +97,17 @@ def test_half_a_character_may_open_a_stream_or_be_translated(api, caller, provid
     assert "event: error" not in answer.text
 
 
+def test_half_a_character_does_not_stop_a_whole_answer_being_translated(api, caller, provider):
+    choice = {"message": {"role": "assistant", "content": "Cut: 😀"}, "finish_reason": "length"}
+    whole = json.dumps({"choices": [choice]}, ensure_ascii=False).encode()
+    provider.script(Reply(body=whole.replace("😀".encode(), "😀".encode()[:2])))
+
+    answer = caller.post(api.path, body_for(api.path, "Hi", model="mistral/test-model"))
+
+    assert answer.status_code == 200
+    assert "Cut: " in answer.text
+
+
 def test_an_impossible_retry_date_is_ignored(caller, provider):
     provider.script(Reply(status=400, headers={"retry-after": "Sat, 02 Jan 99999 00:00:00 GMT"}))
 

@@ -18,13 +18,15 @@ from nymgate_middleware.answer import send_whole, stream_body, stream_start
 from nymgate_middleware.call import Call
 from nymgate_middleware.redaction.jsontext import mended
 from nymgate_middleware.routing.failure import UpstreamError
-from nymgate_middleware.sse import Event, EventParser
+from nymgate_middleware.sse import Event, EventParser, parse_answer
 from nymgate_middleware.wire.api import DONE
 from nymgate_middleware.wire.shape import Json
 
 # Keep-alives wait this long for a first event, so that a quick failure still gets its own status.
 _PING_GRACE_SECONDS = 1
 _DRAIN_SECONDS = 1
+# A burst of events is relayed in turns with other calls.
+_BYTES_AT_ONCE = 32 * 1024
 # A provider that keeps a stream alive with empty events must not look silent to the client.
 _MAX_HELD_EVENTS = 32
 # Text inside a JSON string has its quotes escaped, so it cannot match.
@@ -70,7 +72,7 @@ class Relay:
                 raise ValueError("this JSON is no answer")
             usage = self._note_usage({"usage": summary.usage})
             if self._translation:
-                answer = self._translation.answer({**msgspec.json.decode(raw), "usage": usage})
+                answer = self._translation.answer({**(parse_answer(raw) or {}), "usage": usage})
                 raw = msgspec.json.encode(answer)
         await send_whole(self._send, status, raw)
 
@@ -78,8 +80,13 @@ class Relay:
         call, parser, began = self._call, EventParser(), time.monotonic()
         pending: list[Event] = []
         chunk: bytes | None = None
+        unread = b""
         while chunk != b"":
-            chunk = await response.read()
+            if unread:
+                await asyncio.sleep(0)
+            else:
+                unread = await response.read()
+            chunk, unread = unread[:_BYTES_AT_ONCE], unread[_BYTES_AT_ONCE:]
             events = parser.feed(chunk) if chunk else _unclosed_event(parser)
             ended, failure = False, None
             for event in events:
