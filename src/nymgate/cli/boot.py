@@ -29,7 +29,9 @@ def with_services(
 ) -> T:
     """`place` is that of a detector that another process looks after. A server is `lasting`."""
     from nymgate.detector.connection import sidecar
+    from nymgate.heap import share_one_heap
 
+    share_one_heap()
     policy = _prepare(settings)
     own = sidecar(settings.redaction, needed=detect and bool(policy.categories))
     with contextlib.nullcontext(place) if place else own as detector:
