@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.support.accounts import PRICED, code, own, rows, set_cap
-from tests.support.gateway import Gateway, bearer, merged
+from tests.support.gateway import bearer
 from tests.support.process import eventually
 from tests.support.provider import Reply
 from tests.support.raw import RawClient, post, small_socket
@@ -30,9 +30,8 @@ CACHE = {"x-nymgate-cache": "prefer"}
 
 
 @pytest.fixture(scope="module")
-def gateway(default_config, tmp_path_factory):
-    config = merged(default_config, {**PRICED, "server": {"slow_reader_timeout": TIMEOUT}})
-    with Gateway(tmp_path_factory.mktemp("gateway"), config) as gateway:
+def gateway(new_gateway):
+    with new_gateway({**PRICED, "server": {"slow_reader_timeout": TIMEOUT}}) as gateway:
         yield gateway
         assert '"level":"error"' not in gateway.logs
 

@@ -8,7 +8,6 @@ import time
 import pytest
 
 from tests.support.accounts import chat_body
-from tests.support.gateway import Gateway, merged
 from tests.support.process import eventually
 from tests.support.provider import Reply
 from tests.support.raw import RawClient, post
@@ -20,9 +19,8 @@ HEALTH = b"GET /healthz HTTP/1.1\r\nhost: gateway\r\n\r\n"
 
 
 @pytest.fixture(scope="module")
-def gateway(default_config, tmp_path_factory):
-    config = merged(default_config, {**PLAIN, "server": {"slow_sender_timeout": TIMEOUT}})
-    with Gateway(tmp_path_factory.mktemp("gateway"), config) as gateway:
+def gateway(new_gateway):
+    with new_gateway({**PLAIN, "server": {"slow_sender_timeout": TIMEOUT}}) as gateway:
         yield gateway
         assert '"level":"error"' not in gateway.logs
 
