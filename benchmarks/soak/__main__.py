@@ -16,6 +16,7 @@ from tests.support.accounts import PRICE, set_limits
 from tests.support.gateway import Gateway
 
 TENANTS = 8
+WARM_UP_SECONDS = 120
 # 20,000 in ten minutes.
 STREAMS_PER_SECOND = 100 / 3
 FULL_RATE = 52
@@ -57,7 +58,7 @@ def soak(seconds, rate):
         for caller in callers[::2]:
             set_limits(caller, concurrency=200, requests_per_minute=10**5)
         uvloop.run(fill_span_cache(callers[0], tally))
-        warm = send(max(seconds // 5, 20))
+        warm = send(min(seconds, WARM_UP_SECONDS))
         began, before = time.time(), tally.seen.copy()
         last = send(seconds)
 
@@ -75,7 +76,7 @@ def soak(seconds, rate):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=600, help="after a fifth as long to warm up")
+    parser.add_argument("--seconds", type=int, default=600, help="not counting the warm-up")
     parser.add_argument("--rate", type=float, default=FULL_RATE, help="visits a second")
     options = parser.parse_args()
 
