@@ -33,9 +33,7 @@ class _Tenancy:
     listings: dict[str, Listing] = field(default_factory=dict)
     # The store's generation when `own` was read.
     generation: int | None = None
-    # Its names, and the instance's that they were made beside.
     names: Names | None = None
-    beside: Names | None = None
     loading: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
@@ -74,6 +72,8 @@ class Router:
     def renew(self) -> None:
         # The names of the configuration, which are also those of a tenant that has added nothing.
         self.shared = Names(Catalogue(self.listings, self.settings), instance_plan(self.settings))
+        for tenancy in self._tenancies.values():
+            tenancy.names = None
 
     async def names(self, tenant: str | None) -> Names:
         if not tenant:
@@ -81,8 +81,8 @@ class Router:
         tenancy = self._tenancies.get(tenant) or self._tenancies.setdefault(tenant, _Tenancy())
         if not self._is_current(tenant, tenancy):
             await self._load(tenant, tenancy)
-        if tenancy.names is None or tenancy.beside is not self.shared:
-            tenancy.names, tenancy.beside = self._names_of(tenancy), self.shared
+        if tenancy.names is None:
+            tenancy.names = self._names_of(tenancy)
         return tenancy.names
 
     async def settled(self, tenant: str | None) -> Names:
