@@ -31,12 +31,10 @@ async def recorded_space(services: Services) -> Space | None:
 async def record_space(services: Services, space: Space, *, replace: bool) -> None:
     database = services.store.database
     value = msgspec.json.encode(space._asdict()).decode()
-    insert = database.insert(meta).values(name=_NAME, value=value)
-    statement = (
-        insert.on_conflict_do_update(index_elements=["name"], set_={"value": value})
-        if replace
-        else insert.on_conflict_do_nothing()
-    )
+    if replace:
+        statement = database.upsert(meta, name=_NAME, value=value)
+    else:
+        statement = database.insert(meta).values(name=_NAME, value=value).on_conflict_do_nothing()
     await database.run(lambda db: db.execute(statement))
 
 

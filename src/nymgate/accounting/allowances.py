@@ -40,9 +40,8 @@ class Allowances:
         return msgspec.json.decode(found[tenant_id, name], type=kind)
 
     async def put(self, tenant_id: str, name: str, document: T) -> T:
-        value = {"document": msgspec.json.encode(document).decode()}
-        insert = self._database.insert(quotas).values(tenant_id=tenant_id, name=name, **value)
-        upsert = insert.on_conflict_do_update(index_elements=["tenant_id", "name"], set_=value)
+        text = msgspec.json.encode(document).decode()
+        upsert = self._database.upsert(quotas, tenant_id=tenant_id, name=name, document=text)
         try:
             await self._revision.change(lambda db: db.execute(upsert), _subject(tenant_id, name))
         except sa.exc.IntegrityError:

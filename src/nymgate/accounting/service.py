@@ -70,7 +70,7 @@ async def accounting(
     metrics: Metrics,
 ) -> AsyncIterator[Accounting]:
     keyring, budgets = database.keyring, settings.budgets
-    journal = _open_journal(settings.data_dir)
+    journal = _open_journal(settings.data_path / JOURNAL_FOLDER)
     users, stored = EndUsers(keyring), StoredResponses(records, keyring)
     tallies = Tallies(metrics, {ECHO, *settings.providers})
     books = Books(database, journal, tallies, users, stored, budgets.output_tokens)
@@ -104,8 +104,7 @@ async def accounting(
         yield Accounting(books, budget, gates, settings.limits)
 
 
-def _open_journal(data_dir: str) -> Journal:
-    folder = Path(data_dir).expanduser() / JOURNAL_FOLDER
+def _open_journal(folder: Path) -> Journal:
     try:
         return Journal(folder)
     except OSError as error:

@@ -11,14 +11,13 @@ import sqlalchemy as sa
 from nymgate.accounting.ledgers import Total
 from nymgate.accounting.rollup import Measures, roll_up
 from nymgate.accounting.tables import ACCOUNT, MEASURES, totals, usage
-from nymgate.storage import bulk
+from nymgate.storage import backlog, bulk
 from nymgate.storage.database import Database
 from nymgate_middleware.budget.caps import NOTHING, Amounts
 from nymgate_middleware.budget.ledger import Account
 from nymgate_middleware.budget.windows import DAY, HOUR
 from nymgate_middleware.meter.row import Row
 
-_PURGE_ROWS = 5000
 _SPENT = ("requests", "prompt_tokens", "completion_tokens", "nanodollars")
 _ADD = f"ON CONFLICT ({', '.join(ACCOUNT)}) DO UPDATE SET " + ", ".join(
     f"{name} = {totals.name}.{name} + excluded.{name}" for name in MEASURES
@@ -53,17 +52,10 @@ def read_spent(db: sa.Connection, accounts: Sequence[Account]) -> dict[Account, 
 
 async def purge(database: Database, before: int) -> None:
     """Totals outlive their rows until their whole window is that old."""
-    await _delete(database, usage, usage.c.at < before * 1000)
+    await backlog.purge(database, usage, usage.c.at < before * 1000)
     for period, longest in (("hour", HOUR), ("day", DAY), ("month", 31 * DAY)):
         ended = (totals.c.start < before - longest) & (totals.c.period == period)
-        await _delete(database, totals, ended)
-
-
-async def _delete(database: Database, table: sa.Table, old: sa.ColumnElement[bool]) -> None:
-    some = sa.select(*table.primary_key).where(old).limit(_PURGE_ROWS)
-    delete = table.delete().where(old, sa.tuple_(*table.primary_key).in_(some))
-    while await database.run(lambda db: db.execute(delete).rowcount):
-        pass
+        await backlog.purge(database, totals, ended)
 
 
 def _merge(db: sa.Connection, rows: list[Row]) -> _Refunds:

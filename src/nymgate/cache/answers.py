@@ -55,11 +55,10 @@ class CachedAnswers:
         self._entries[key] = answer, seconds or self._lifetime
 
     async def flush(self, tenant: str) -> None:
-        mark = {"mark": secrets.token_hex(8)}
-        insert = self._store.database.insert(cache_flushes).values(tenant_id=tenant, **mark)
-        upsert = insert.on_conflict_do_update(index_elements=["tenant_id"], set_=mark)
+        mark = secrets.token_hex(8)
+        upsert = self._store.database.upsert(cache_flushes, tenant_id=tenant, mark=mark)
         await self._store.revision.change(lambda db: db.execute(upsert), cache_flushes.name)
-        self._adopt(self._marks | {tenant: mark["mark"]})
+        self._adopt(self._marks | {tenant: mark})
 
     async def tidy(self) -> None:
         """Drops what has expired, and what has been flushed elsewhere."""

@@ -92,8 +92,7 @@ class EventLog:
 
     def _write(self, db: sa.Connection, batch: Sequence[_Transition]) -> None:
         # Writing this row makes replicas take turns, so that each sees what the others reported.
-        turn = self._database.insert(meta).values(name="events", value="")
-        db.execute(turn.on_conflict_do_update(index_elements=["name"], set_={"value": ""}))
+        db.execute(self._database.upsert(meta, name="events", value=""))
         for transition in batch:
             if not db.scalar(sa.select(events.c.id).filter_by(id=transition.id)):
                 event_id = self._echoed(db, transition) or _append(db, transition)

@@ -69,8 +69,9 @@ def expiring(
 
 
 async def purge(database: Database, table: sa.Table, expired: sa.ColumnElement[bool]) -> None:
-    some = sa.select(table.c.id).where(expired).limit(_PURGE_BATCH)
-    delete = table.delete().where(table.c.id.in_(some))
+    some = sa.select(*table.primary_key).where(expired).limit(_PURGE_BATCH)
+    # The condition stands twice, as PostgreSQL checks only this one again on a row just renewed.
+    delete = table.delete().where(expired, sa.tuple_(*table.primary_key).in_(some))
     while await database.run(lambda db: db.execute(delete).rowcount):
         pass
 

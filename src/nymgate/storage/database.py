@@ -36,7 +36,7 @@ class Database:
         with opening(settings) as kind, kind.engine.begin() as connection:
             kind.keep_others_out(connection)
             migrate(connection, kind.setting)
-            self.keyring = open_keyring(connection, Path(settings.data_dir).expanduser())
+            self.keyring = open_keyring(connection, settings.data_path)
         self.kind = kind
         self._threads = ThreadPoolExecutor(_THREADS, "store")
         self._probe_thread = ThreadPoolExecutor(1, "store-probe")
@@ -68,6 +68,12 @@ class Database:
     def insert(self, table: sa.Table) -> Insert:
         """An insert that can say what to do on a conflict."""
         return self.kind.insert(table)
+
+    def upsert(self, table: sa.Table, **values: object) -> Insert:
+        """An insert that overwrites the row with the same primary key."""
+        others = {name: value for name, value in values.items() if not table.c[name].primary_key}
+        insert = self.insert(table).values(values)
+        return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=others)
 
     def close(self) -> None:
         self._cut_off()
@@ -105,7 +111,7 @@ class Database:
 @contextlib.contextmanager
 def opening(settings: Settings) -> Iterator[Sqlite | Postgres]:
     """Any failure of the store within names the setting to check."""
-    folder = Path(settings.data_dir).expanduser()
+    folder = settings.data_path
     url = settings.storage.database_url
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 import sqlalchemy as sa
 from cachetools import LRUCache
 
-from nymgate.storage import bulk
+from nymgate.storage import backlog, bulk
 from nymgate.storage.database import Database
 from nymgate.storage.schema import records
 from nymgate_middleware.errors import GatewayError
@@ -81,9 +81,8 @@ class StoredRecords:
 
     async def write(self) -> None:
         async with self._writing:
-            for key in list(
-                itertools.islice(self._unwritten, max(0, len(self._unwritten) - _MAX_UNWRITTEN))
-            ):
+            surplus = max(0, len(self._unwritten) - _MAX_UNWRITTEN)
+            for key in list(itertools.islice(self._unwritten, surplus)):
                 del self._unwritten[key]
             # In pieces, so that each try during an outage costs little however much is waiting.
             for _ in range(0, len(self._unwritten), _BATCH):
@@ -100,10 +99,7 @@ class StoredRecords:
                 del self._unwritten[key]
 
     async def purge(self) -> None:
-        expired = sa.select(records.c.key).where(records.c.expires_at <= int(time.time()))
-        delete = records.delete().where(records.c.key.in_(expired.limit(10 * _BATCH)))
-        while await self._database.run(lambda db: db.execute(delete).rowcount):
-            pass
+        await backlog.purge(self._database, records, records.c.expires_at <= int(time.time()))
 
 
 def _read(db: sa.Connection, keys: list[bytes]) -> list[tuple[bytes, bytes, int]]:

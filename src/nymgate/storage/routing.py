@@ -135,11 +135,10 @@ class StoredRouting:
 
     async def ask_for_refresh(self) -> str:
         """Leaves a new mark, on seeing which every other process refreshes its catalogue."""
-        mark = {"value": secrets.token_hex(8)}
-        insert = self._database.insert(meta).values(name=_REFRESH_MARK, **mark)
-        upsert = insert.on_conflict_do_update(index_elements=["name"], set_=mark)
+        mark = secrets.token_hex(8)
+        upsert = self._database.upsert(meta, name=_REFRESH_MARK, value=mark)
         await self._store.revision.change(lambda db: db.execute(upsert), _REFRESH_MARK)
-        return mark["value"]
+        return mark
 
     async def refresh_mark(self) -> str | None:
         query = sa.select(meta.c.value).where(meta.c.name == _REFRESH_MARK)

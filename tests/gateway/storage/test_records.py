@@ -2,6 +2,7 @@ import asyncio
 import contextlib
 
 from nymgate.storage.records import StoredRecords
+from nymgate.storage.schema import records
 from nymgate.storage.store import Store
 from tests.support.backends import each_database
 
@@ -33,4 +34,21 @@ def test_what_is_put_during_an_outage_is_served_and_written_after_it(shared_back
         assert await StoredRecords(database, 1).get(values) == values
 
     with contextlib.closing(Store(shared_backend.settings())) as store:
+        asyncio.run(check(store.database))
+
+
+@each_database
+def test_only_expired_records_are_purged(backend):
+    async def check(database):
+        for key, days in ((b"old", -1), (b"new", 1)):
+            stored = StoredRecords(database, days)
+            stored.put("tenant", key, b"value")
+            await stored.flush()
+        await stored.purge()
+        assert [row.key for row in await database.run(read_all)] == [b"new"]
+
+    def read_all(db):
+        return db.execute(records.select()).all()
+
+    with contextlib.closing(Store(backend.settings())) as store:
         asyncio.run(check(store.database))
