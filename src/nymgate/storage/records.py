@@ -62,9 +62,12 @@ class StoredRecords:
             else:
                 missing.append(key)
         if missing:
+            before = {key: self._cache.get(key) for key in missing}
             for key, value, expiry in await self._database.run(lambda db: _read(db, missing)):
                 found[key] = value
-                self._cache[key] = value, expiry
+                # What was put during the read is newer.
+                if self._cache.get(key) is before[key]:
+                    self._cache[key] = value, expiry
         return found
 
     def put(self, tenant: str, key: bytes, value: bytes) -> None:

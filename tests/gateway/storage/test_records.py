@@ -52,3 +52,20 @@ def test_only_expired_records_are_purged(backend):
 
     with contextlib.closing(Store(backend.settings())) as store:
         asyncio.run(check(store.database))
+
+
+@each_database
+def test_a_read_under_way_does_not_undo_a_put(backend):
+    async def check(database):
+        earlier, stored = StoredRecords(database, 1), StoredRecords(database, 1)
+        earlier.put("tenant", b"key", b"old")
+        await earlier.flush()
+        reading = asyncio.create_task(stored.get([b"key"]))
+        await asyncio.sleep(0)
+        stored.put("tenant", b"key", b"new")
+        await reading
+        await stored.flush()
+        assert await stored.get([b"key"]) == {b"key": b"new"}
+
+    with contextlib.closing(Store(backend.settings())) as store:
+        asyncio.run(check(store.database))
