@@ -14,13 +14,12 @@ files belong in sidecar/nymgate_sidecar/model, and WORK/validation, for benchmar
 import argparse
 from pathlib import Path
 
-from training import export, fit, mixture, source_code, split, teach_english, teach_others
+from training import export, fit, source_code, split, teach_english, teach_others
 from training.build_lexicon import build_lexicon
 from training.build_vocabulary import build_vocabulary
 from training.workspace import Workspace
 
-SAMPLES = 600_000
-READER_STEPS = 4400
+SCOUT_STEPS, SKIMMER_STEPS, READER_STEPS = 1600, 18_000, 4700
 
 
 def main() -> None:
@@ -31,9 +30,9 @@ def main() -> None:
         "teach-english": teach_english.teach,
         "teach-others": teach_others.teach,
         "code": source_code.collect,
-        "samples": lambda workspace: mixture.draw_samples(workspace, SAMPLES),
-        "skimmer": fit.fit_skimmer,
-        "reader": lambda workspace: fit.fit_reader(workspace, READER_STEPS),
+        "scout": lambda workspace: fit.fit_skimmer(workspace, "scout", SCOUT_STEPS, seed=0),
+        "skimmer": lambda workspace: fit.fit_skimmer(workspace, "skimmer", SKIMMER_STEPS, seed=1),
+        "reader": lambda workspace: fit.fit_reader(workspace, READER_STEPS, seed=2),
         "export": export.export,
     }
     parser = argparse.ArgumentParser(

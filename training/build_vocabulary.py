@@ -1,43 +1,57 @@
-"""Cuts the base model's 250,000 cased word pieces to the case-folded ones that our languages use.
+"""The base model's English word pieces, and beside them whole words of the other six languages.
 
-Folding gives "michael" the vector of "Michael", which is why lower-cased text costs little recall.
+A foreign word gets the vectors of the English words nearest to it in meaning, so the base model
+reads "Straße" much as it reads "street".
 """
 
-import json
-import math
-from collections import Counter, defaultdict
-
 import numpy as np
+import torch
 from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer, models
+from tokenizers import Tokenizer, models, normalizers
+from transformers import AutoModel, AutoTokenizer
 
-from nymgate_sidecar.model.words import fold
+from nymgate_sidecar.model.encoder import WHOLE_WORD
+from nymgate_sidecar.model.lexicon import Lexicon
 from training.workspace import Workspace
 
-BASE_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-PIECES = 60_000
-# The commonest pieces of any script, so that text in other languages is not read as a run of names.
-COMMONEST_PIECES = 14_000
-MARKERS = ["<s>", "<pad>", "</s>", "<unk>"]
+BASE_MODEL = "intfloat/e5-small-v2"
+TRANSLATOR = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+FOREIGN_WORDS = 34_000
+NEIGHBOURS, TEMPERATURE = 8, 0.02
 
 
-def _unigram(scores: dict[str, float]) -> models.Unigram:
-    vocabulary = [(marker, 0.0) for marker in MARKERS] + list(scores.items())
-    return models.Unigram(vocabulary, MARKERS.index("<unk>"))
+def _foreign_words(workspace: Workspace, english: dict[str, int]) -> list[str]:
+    """The commonest first. One that the base model knows has to be far commoner abroad."""
+    lexicon, found = Lexicon(workspace / "model"), []
+    for word in (workspace / "words.txt").read_text(encoding="utf-8").split("\n"):
+        traits = lexicon.traits(word)
+        lead = traits["other_frequency"] - traits["english_frequency"]
+        is_name = max(traits["other_person"], traits["other_place"]) >= 9
+        if lead >= (5 if word in english else 2) and not is_name:
+            found.append(word)
+    return found[:FOREIGN_WORDS]
 
 
-def _most_used(scores: dict[str, float], words: list[str]) -> list[str]:
-    """`words` are in order of frequency."""
-    model, use = _unigram(scores), Counter()
-    for rank, word in enumerate(words, 1):
-        for token in model.tokenize("▁" + word):
-            use[token.value] += rank**-0.8
-    kept = [piece for piece in scores if piece[1:].isdigit() and piece[0] == "▁"]
-    kept += [piece for piece in scores if len(piece) == 1 and piece < "\u3100"]
-    kept += sorted(scores, key=scores.get, reverse=True)[:COMMONEST_PIECES]
-    kept += [piece for piece, _ in use.most_common()]
-    return [piece for piece in dict.fromkeys(kept) if piece in scores][:PIECES]
+@torch.no_grad()
+def _meanings(words: list[str]) -> torch.Tensor:
+    tokenizer = AutoTokenizer.from_pretrained(TRANSLATOR)
+    model = AutoModel.from_pretrained(TRANSLATOR, dtype=torch.bfloat16)
+    parts = []
+    for start in range(0, len(words), 256):
+        batch = tokenizer(words[start : start + 256], padding=True, return_tensors="pt")
+        parts.append((model(**batch)[0].float() * batch["attention_mask"][..., None]).sum(dim=1))
+    return torch.nn.functional.normalize(torch.cat(parts))
+
+
+def _translated(words: list[str], english: dict[str, int], table: np.ndarray) -> np.ndarray:
+    known = [piece for piece in english if piece.isascii() and piece.isalpha()]
+    targets, vectors = _meanings(known), torch.from_numpy(table[[english[k] for k in known]])
+    parts = []
+    for meanings in _meanings(words).split(1000):
+        likeness, nearest = (meanings @ targets.T).topk(NEIGHBOURS)
+        parts.append(((likeness / TEMPERATURE).softmax(1)[..., None] * vectors[nearest]).sum(dim=1))
+    return torch.cat(parts).numpy()
 
 
 def _quantise(vectors: np.ndarray) -> dict[str, np.ndarray]:
@@ -50,25 +64,17 @@ def _quantise(vectors: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def build_vocabulary(workspace: Workspace) -> None:
-    with open(hf_hub_download(BASE_MODEL, "tokenizer.json"), encoding="utf-8") as file:
-        cased = json.load(file)["model"]["vocab"]
+    vocabulary = Tokenizer.from_file(hf_hub_download(BASE_MODEL, "tokenizer.json")).get_vocab()
+    english = {piece: row for piece, row in sorted(vocabulary.items()) if "[unused" not in piece}
     weights = load_file(hf_hub_download(BASE_MODEL, "model.safetensors"))
     table = weights["embeddings.word_embeddings.weight"]
+    foreign = _foreign_words(workspace, english)
 
-    variants = defaultdict(dict)
-    for row, (piece, score) in enumerate(cased):
-        if score < 0:
-            variants[fold(piece)][row] = math.exp(score)
-    scores = {piece: round(math.log(sum(rows.values())), 2) for piece, rows in variants.items()}
-    words = (workspace / "words.txt").read_text(encoding="utf-8").split("\n")
-    pieces = _most_used(scores, words)
-
-    vectors = [table[row] for row in range(len(MARKERS))] + [
-        np.average(table[list(variants[piece])], axis=0, weights=list(variants[piece].values()))
-        for piece in pieces
-    ]
-    tokenizer = Tokenizer(_unigram({piece: scores[piece] for piece in pieces}))
+    pieces = [*english, *(WHOLE_WORD + word for word in foreign)]
+    tokenizer = Tokenizer(models.WordPiece({piece: row for row, piece in enumerate(pieces)}))
+    tokenizer.normalizer = normalizers.Sequence([normalizers.NFD(), normalizers.StripAccents()])
     tokenizer.save(str(workspace / "model/tokenizer.json"), pretty=False)
-    arrays = _quantise(np.array(vectors, np.float32))
+    vectors = [table[list(english.values())], _translated(foreign, english, table)]
+    arrays = _quantise(np.concatenate(vectors))
     np.save(workspace / "centre.npy", arrays.pop("centre"))
     np.savez(workspace / "model/pieces.npz", **arrays)

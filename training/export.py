@@ -1,5 +1,7 @@
 """Writes both networks as ONNX, spelt out in ONNX Runtime's fused operators."""
 
+from pathlib import Path
+
 import numpy as np
 import onnx
 import torch
@@ -57,18 +59,21 @@ class Graph:
         return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
 
-def _skimmer(network: Skimmer) -> onnx.ModelProto:
+def _skimmer(network: Skimmer) -> tuple[onnx.ModelProto, list[str]]:
+    """Also returns the nodes to quantise: those of the convolutions."""
     graph = Graph()
     meanings = graph.linear("meanings", network.meanings, 4)
     state = graph.add("Add", meanings, graph.linear("features", network.features))
     state = graph.linear(graph.add("Relu", state), network.mix)
+    first = len(graph.nodes)
     for step, layer in zip(SKIMMER_DILATIONS, network.convolutions, strict=True):
         padded = graph.add("Pad", state, [0, step, 0, 0, step, 0])
         before = graph.add("Slice", padded, [0], [-2 * step], [1])
         after = graph.add("Slice", padded, [2 * step], [END], [1])
         change = graph.linear(graph.add("Concat", before, state, after, axis=2), layer)
         state = graph.add("Add", state, graph.add("Relu", change))
-    return graph.model(graph.linear(state, network.head))
+    heavy = [node.name for node in graph.nodes[first:]]
+    return graph.model(graph.linear(state, network.head)), heavy
 
 
 def _attention_mask(graph: Graph, positions: str) -> str:
@@ -104,15 +109,10 @@ def _reader(network: Reader) -> tuple[onnx.ModelProto, list[str]]:
     return graph.model(scores, positions_input), heavy
 
 
-def export(workspace: Workspace) -> None:
-    skimmer, reader = Skimmer(), Reader()
-    skimmer.load_state_dict(torch.load(workspace / "skimmer.pt"))
-    reader.load_state_dict(torch.load(workspace / "reader.pt"))
-    onnx.save(_skimmer(skimmer), workspace / "model/skimmer.onnx")
-    model, heavy = _reader(reader)
+def _save_quantised(model: onnx.ModelProto, heavy: list[str], path: Path) -> None:
     quantize_dynamic(
         model,
-        workspace / "model/reader.onnx",
+        path,
         op_types_to_quantize=["MatMul", "Attention"],
         nodes_to_quantize=heavy,
         per_channel=True,
@@ -120,3 +120,9 @@ def export(workspace: Workspace) -> None:
         reduce_range=True,
         extra_options={"DefaultTensorType": TensorProto.FLOAT},
     )
+
+
+def export(workspace: Workspace) -> None:
+    for name, network, spell_out in ("skimmer", Skimmer(), _skimmer), ("reader", Reader(), _reader):
+        network.load_state_dict(torch.load(workspace / f"{name}.pt"))
+        _save_quantised(*spell_out(network), workspace / f"model/{name}.onnx")

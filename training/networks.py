@@ -14,11 +14,12 @@ from training.workspace import Workspace
 
 WIDTH, HEADS, POSITIONS = 384, 12, 160
 READER_LAYERS = 8
-SKIMMER_WIDTH, SKIMMER_DILATIONS = 128, (1, 2, 4, 8, 2, 1)
+OPENING_PIECE = 101  # [CLS]
+SKIMMER_WIDTH, SKIMMER_DILATIONS = 192, (1, 2, 4, 8, 2, 1)
 
 
 class Skimmer(nn.Module):
-    """Dilated convolutions: about a hundredth of the reader's cost."""
+    """Dilated convolutions: about a twentieth of the reader's cost."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -29,10 +30,10 @@ class Skimmer(nn.Module):
         self.convolutions = nn.ModuleList(nn.Linear(3 * width, width) for _ in SKIMMER_DILATIONS)
         self.head = nn.Linear(width, len(LABELS))
 
-    def forward(self, meanings: Tensor, features: Tensor, mask: Tensor) -> Tensor:
+    def forward(self, meanings: Tensor, features: Tensor, positions: Tensor) -> Tensor:
         state = self.mix(F.relu(self.meanings(meanings) * 4 + self.features(features)))
         for step, layer in zip(SKIMMER_DILATIONS, self.convolutions, strict=True):
-            padded = F.pad(state * mask[..., None], (0, 0, step, step))
+            padded = F.pad(state * (positions > 0)[..., None], (0, 0, step, step))
             near = torch.cat([padded[:, : -2 * step], state, padded[:, 2 * step :]], dim=-1)
             state = state + F.relu(layer(near))
         return self.head(state)
@@ -73,13 +74,15 @@ class Reader(nn.Module):
         self.layers = nn.ModuleList(ReaderLayer() for _ in range(READER_LAYERS))
         self.head = nn.Linear(WIDTH, len(LABELS))
 
-    def forward(self, meanings: Tensor, features: Tensor, mask: Tensor) -> Tensor:
+    def forward(self, meanings: Tensor, features: Tensor, positions: Tensor) -> Tensor:
         state = meanings + self.features_out(F.relu(self.features(features))) * 0.1
         state = torch.cat([self.opening.expand(len(state), 1, -1), state], dim=1)
-        state = self.norm(state + self.positions[: state.shape[1]])
-        # The marker attends only to itself, so that windows read in one run can share it.
-        mask = F.pad(mask, (1, 0), value=True)[:, None].repeat(1, state.shape[1], 1)
-        mask[:, 0, 1:] = False
+        positions = F.pad(positions, (1, 0))
+        state = self.norm(state + self.positions[positions])
+        # A row attends to its own window and to the marker, which windows can therefore share.
+        window = (positions == 1).cumsum(dim=1).where(positions > 0, -1)
+        window[:, 0] = 0
+        mask = (window[:, None] == window[..., None]) | (window[:, None] == 0)
         for layer in self.layers:
             state = layer(state, mask)
         return self.head(state[:, 1:])
@@ -91,7 +94,7 @@ def pretrained_reader(workspace: Workspace) -> Reader:
     segment = base["embeddings.token_type_embeddings.weight"][0]
     weights = {
         "positions": base["embeddings.position_embeddings.weight"][:POSITIONS] + segment + centre,
-        "opening": (base["embeddings.word_embeddings.weight"][0] - centre)[None, None],
+        "opening": (base["embeddings.word_embeddings.weight"][OPENING_PIECE] - centre)[None, None],
     }
     names = {
         "merge": "attention.output.dense",

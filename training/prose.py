@@ -2,6 +2,7 @@
 
 import gzip
 import html
+import random
 import re
 from collections.abc import Iterable, Iterator
 
@@ -21,6 +22,7 @@ FORTUNES = {
     "pt": "brasil",
 }
 PASSAGE_CHARACTERS = 240
+FRAMENET_SENTENCES = 40_000
 
 
 def untokenise(text: str) -> str:
@@ -51,6 +53,17 @@ def masc(workspace: Workspace) -> Iterator[str]:
         genre = genres.get(str(path.relative_to(folder)))
         by_line = genre in ("email", "spam", "twitter", "letters", "movie-script")
         yield from _passages(filter(None, sentences), "\n" if by_line else " ")
+
+
+def framenet(workspace: Workspace) -> list[str]:
+    """Sentences from books and newspapers that have a capital letter after the first word."""
+    sentences = {
+        untokenise(html.unescape(text)).strip()
+        for path in workspace.corpus("framenet_v17").glob("lu/*.xml")
+        for text in re.findall(r"<text>([^<]{20,200})</text>", path.read_text())
+        if re.search(r"\w,? [A-Z][a-z]", text)
+    }
+    return random.Random(0).sample(sorted(sentences), FRAMENET_SENTENCES)
 
 
 def europarl(workspace: Workspace, language: str) -> Iterator[str]:

@@ -1,16 +1,16 @@
 """Sets a validation part of the labelled data aside, and adds sets that only validate."""
 
-import itertools
-import re
 import zlib
+from collections import defaultdict
 from pathlib import Path
 
-from training import examples
+from training import examples, written
 from training.examples import PLAIN, Example
 from training.workspace import Workspace
 
 SOURCES = {"synth": "en", "wnut17": "en", "uner_en_ewt": "en", "uner_de_pud": "de"}
-BY_INITIAL = {"P": "PERSON", "A": "ADDRESS", "L": "LOCATION", "O": "ORGANIZATION", "M": "OTHER"}
+# In percent, of the other languages and of English.
+INVENTED_HELD_OUT = 25, 5
 NEWS_SENTENCES = 600
 # The file is WNUT17's train part followed by its dev part. Only the dev part was collected as the
 # test part was, from comments with rare names, so validation is drawn from there.
@@ -27,22 +27,17 @@ def _held_out(source: str, line: int, example: Example) -> bool:
     return line // 8 % 3 == 0
 
 
-def _write_prompts(workspace: Workspace) -> None:
-    """Each line is a language and a prompt, with its values marked as in `[P:Ilse Varga]`."""
-    lines = Path(__file__).with_name("validation_prompts.txt").read_text("utf-8").splitlines()
-    for language, group in itertools.groupby(lines, key=lambda line: line[:2]):
-        prompts = []
-        for line in group:
-            parts = re.split(r"\[([PALO]:[^]]*)\]", line[3:].replace("\\n", "\n"))
-            prompts.append(
-                [
-                    (part[2:], BY_INITIAL[part[0]]) if index % 2 else (part, PLAIN)
-                    for index, part in enumerate(parts)
-                ]
-            )
-        examples.write(
-            workspace / f"validation/prompts_{language}.jsonl", prompts, language=language
-        )
+def _write_invented(workspace: Workspace) -> None:
+    parts: defaultdict[tuple[str, str], list[Example]] = defaultdict(list)
+    for path in sorted(written.FOLDER.glob("*.txt")):
+        for language, example in written.read(path):
+            luck = zlib.crc32(examples.text_of(example).encode()) % 100
+            held_out = luck < INVENTED_HELD_OUT[language == "en"]
+            parts["validation" if held_out else "train", language].append(example)
+    for language, example in written.read(Path(__file__).with_name("validation_prompts.txt")):
+        parts["validation", language].append(example)
+    for (name, language), part in parts.items():
+        examples.write(workspace / f"{name}/invented_{language}.jsonl", part, language=language)
 
 
 def _news_sentence(block: str) -> Example:
@@ -51,7 +46,7 @@ def _news_sentence(block: str) -> Example:
         if tag.startswith("I") and runs:
             runs[-1] = f"{runs[-1][0]} {word}", runs[-1][1]
         else:
-            runs += [(" ", PLAIN), (word, PLAIN if tag == "O" else BY_INITIAL[tag[2]])]
+            runs += [(" ", PLAIN), (word, PLAIN if tag == "O" else written.BY_INITIAL[tag[2]])]
     return runs[1:]
 
 
@@ -72,5 +67,5 @@ def split(workspace: Workspace, labelled: Path) -> None:
             parts["validation" if _held_out(source, line, example) else "train"].append(example)
         for name, part in parts.items():
             examples.write(workspace / f"{name}/{source}.jsonl", part, language=language)
-    _write_prompts(workspace)
+    _write_invented(workspace)
     _write_news(workspace)

@@ -36,7 +36,12 @@ def _example(doc: Doc) -> Example:
 
 
 def teach(workspace: Workspace) -> None:
-    sources = prose.masc(workspace), prose.fortunes(workspace, "en"), prose.jargon(workspace)
+    sources = (
+        prose.masc(workspace),
+        prose.framenet(workspace),
+        prose.fortunes(workspace, "en"),
+        prose.jargon(workspace),
+    )
     passages = [text[:600] for source in sources for text in source if text.strip()]
     model = workspace.spacy_model("en_core_web_trf")
     teacher = spacy.load(model, exclude=["tagger", "parser", "attribute_ruler", "lemmatizer"])

@@ -12,15 +12,15 @@ from nymgate_sidecar.model.encoder import SHAPE, Encoded, Encoder, Floats
 from nymgate_sidecar.model.words import Shape
 
 # The skimmer's word stands when its probability is outside these.
-UNSURE_FROM, UNSURE_TO = 0.005, 0.8
+UNSURE_FROM, UNSURE_TO = 0.002, 0.8
 # A number is never a name, and an address needs a higher probability than a name does.
 _UNSURE_OF_NUMBER_FROM = 0.04
-# In rows. The skimmer sees no further than its margin, so its windows leave no seam.
+# In rows. The skimmer sees no further than its margin, so no word is short of context.
 SKIM_WINDOW, SKIM_MARGIN = 2048, 18
 READ_WINDOW, READ_MARGIN = 64, 6
 # Windows share a run up to this many rows. Beyond it, attention costs more than a run saves.
 _RUN_ROWS = 72
-_READER_WEIGHT = 0.65
+_READER_WEIGHT = 0.85
 
 
 class Window(NamedTuple):

@@ -20,6 +20,8 @@ PIECE, SHAPE, LENGTH, CONTINUES, SPACED, FIRST_TRAIT = range(6)
 COLUMNS = FIRST_TRAIT + len(TRAITS) // 2
 # Shape and length, one-hot; the two flags; the traits, and for each whether it is known.
 FEATURES = len(Shape) + 6 + 2 + 2 * len(TRAITS)
+# Marks the vocabulary's words of other languages, which never serve as a piece of a longer word.
+WHOLE_WORD = "▁"
 
 _SHAPES = np.eye(len(Shape), dtype=np.float32)
 _LENGTHS = np.eye(6, dtype=np.float32)[[0, 0, 1, 2, 3, 4, 4, 4, 4, 5]]
@@ -50,7 +52,8 @@ class Encoded(NamedTuple):
 
 class Encoder:
     def __init__(self, folder: Path, lexicon: Lexicon) -> None:
-        self._pieces = Tokenizer.from_file(str(folder / "tokenizer.json")).model
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._vocabulary, self._unaccented = tokenizer.model, tokenizer.normalizer.normalize_str
         with np.load(folder / "pieces.npz") as arrays:
             self._levels: NDArray[np.uint8] = arrays["levels"]
             self._scales: NDArray[np.float32] = arrays["scales"]
@@ -85,10 +88,17 @@ class Encoder:
         ]
         return meanings, np.concatenate(features, axis=-1, dtype=np.float32)
 
+    def _pieces(self, spelling: str) -> list[int]:
+        if (whole := self._vocabulary.token_to_id(WHOLE_WORD + spelling)) is not None:
+            return [whole]
+        # A word may be nothing but accents.
+        pieces = self._vocabulary.tokenize(self._unaccented(spelling) or spelling)
+        return [piece.id for piece in pieces]
+
     def _rows(self, word: str, spaced: bool) -> bytes:
         shape = shape_of(word)
         spelling = spelling_of(word, shape)
-        pieces = [token.id for token in self._pieces.tokenize("▁" + spelling)]
+        pieces = self._pieces(spelling)
         if shape >= Shape.NUMBER:
             pieces, traits = pieces[-1:], bytes(COLUMNS - FIRST_TRAIT)
         else:

@@ -27,6 +27,7 @@ THRESHOLDS = {
     "LOCATION": Thresholds(0.2, 0.3, 0.3),
     "ORGANIZATION": Thresholds(0.2, 0.3, 0.3),
 }
+_PERSON = LABELS.index("PERSON")
 # A value below this is masked only where it stands.
 _LIKELY = 0.5
 _DOUBTFUL = 0.08
@@ -52,13 +53,17 @@ class Finding(NamedTuple):
     end: int
     category: str
     probability: float
+    # Even an ordinary word needs little evidence there, or half of a name would be left.
+    beside_name: bool
 
 
 def spans_of(text: str, encoded: Encoded, probabilities: Floats, pair: slice) -> Iterator[Span]:
     """The values whose label is one of the `pair` of columns of `probabilities`."""
     words = _words(text, encoded, probabilities, pair)
-    for start, end, category, probability in _join(text, words):
+    for start, end, category, probability, beside_name in _join(text, words):
         doubt = doubt_about(text, start, end, category)
+        if beside_name and doubt < _LIKELY:
+            doubt = 0
         if probability > max(THRESHOLDS[category].value, doubt):
             distinctive = probability >= _LIKELY > doubt and is_distinctive(text[start:end])
             yield Span(start, end, category, distinctive)
@@ -69,13 +74,17 @@ def _words(text: str, encoded: Encoded, probabilities: Floats, pair: slice) -> I
     rivals = probabilities[:, 1:].sum(axis=1) - totals
     lowest = min(THRESHOLDS[label].rare_word for label in labels)
     candidates = (totals >= lowest) & (totals * _RIVAL_ODDS >= rivals) & encoded.taggable
+    is_name = probabilities[:, _PERSON] >= _LIKELY
     for word in candidates.nonzero()[0].tolist():
         start, end = encoded.offsets[word]
         category = labels[probabilities[word, pair].argmax()]
         limits = THRESHOLDS[category]
-        needed = limits.everyday_word if _is_everyday(text[start:end]) else limits.rare_word
+        neighbours = (other for other in (word - 1, word + 1) if 0 <= other < len(is_name))
+        beside_name = category == "PERSON" and any(is_name[other] for other in neighbours)
+        is_dear = not beside_name and _is_everyday(text[start:end])
+        needed = limits.everyday_word if is_dear else limits.rare_word
         if totals[word] >= needed and not _POSSESSIVE.fullmatch(text, start, end):
-            yield Finding(start, end, category, float(totals[word]))
+            yield Finding(start, end, category, float(totals[word]), beside_name)
 
 
 def _is_everyday(word: str) -> bool:
