@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 from nymgate_middleware.redaction.finding import Finding
 from nymgate_middleware.redaction.jsontext import Nesting
-from nymgate_middleware.redaction.vault import SUFFIX_LENGTH, Vault
+from nymgate_middleware.redaction.vault import SUFFIX_LENGTH, Entry, Vault
 
 _SUFFIX = re.compile(rf"_(?=([A-Za-z0-9]{{{SUFFIX_LENGTH}}}))")
 # A capital may start a pseudonym anywhere, a small letter only at the start of a word. Otherwise
@@ -27,14 +27,22 @@ class Pseudonyms:
     def __init__(self, vault: Vault) -> None:
         self.entries = vault.by_suffix
         self.quoted = vault.quoted
-        self.prefix, self.beginning, self.longest = _patterns(frozenset(vault.categories))
+        self.need_escaping = any(entry.needs_escaping for entry in self.entries.values())
+        self._prefix, self.beginning, self._longest = _patterns(frozenset(vault.categories))
 
-    def occur(self, text: str) -> bool:
-        return not self.entries.keys().isdisjoint(map(str.lower, _SUFFIX.findall(text)))
+    def count(self, text: str) -> int:
+        return sum(map(self.entries.__contains__, map(str.lower, _SUFFIX.findall(text))))
+
+    def start_of(self, entry: Entry, text: str, earliest: int, end: int) -> int:
+        """Where the prefix that ends at `end` starts, or -1 if there is none."""
+        if text.endswith(entry.category, earliest, end):
+            return end - len(entry.category)
+        prefix = self._prefix.search(text, max(earliest, end - self._longest), end)
+        return prefix.start() if prefix else -1
 
     def unfinished(self, text: str, start: int) -> int:
         """Where the end of `text` starts to be what could still become a pseudonym."""
-        start = max(start, len(text) - self.longest, text.rfind(" ") + 1)
+        start = max(start, len(text) - self._longest, text.rfind(" ") + 1)
         while match := self.beginning.search(text, start):
             typed = match[match.lastindex].lower() if match.lastindex else ""
             at = bisect_left(self._suffixes, typed)
@@ -42,10 +50,6 @@ class Pseudonyms:
                 return match.start()
             start = match.start() + 1
         return len(text)
-
-    @cached_property
-    def need_escaping(self) -> bool:
-        return any(entry.needs_escaping for entry in self.entries.values())
 
     @cached_property
     def _suffixes(self) -> list[str]:
@@ -71,12 +75,11 @@ class Restorer:
         out: list[str] = []
         for match in _SUFFIX.finditer(text, done) if "_" in text else ():
             entry = pseudonyms.entries.get(match[1].lower())
-            start = max(done, match.start() - pseudonyms.longest)
-            if entry and (prefix := pseudonyms.prefix.search(text, start, match.start())):
-                self._put(out, text[done : prefix.start()])
+            if entry and (start := pseudonyms.start_of(entry, text, done, match.start())) >= 0:
+                self._put(out, text[done:start])
                 done = match.end(1)
-                depth = self._depth() if entry.needs_escaping else 0
-                value, wire = entry.spelled(depth), text[prefix.start() : done]
+                depth = self._depth() if pseudonyms.need_escaping and entry.needs_escaping else 0
+                value, wire = entry.spelled(depth), text[start:done]
                 span = self._length, self._length + len(value)
                 self.places.append(
                     Finding(*span, entry.category, entry.distinctive, depth, wire=wire)
@@ -86,6 +89,17 @@ class Restorer:
         self._put(out, text[done:cut])
         self._before, self._held = text[max(cut - _LOOKBEHIND, 0) : cut], text[cut:]
         return "".join(out)
+
+    def passes(self, piece: str) -> bool:
+        """Feeds `piece` if it would plainly come out as it is, and says whether it did."""
+        if self._held or "_" in piece or "\ufffd" in piece:
+            return False
+        text = self._before + piece
+        if self._pseudonyms.entries and self._pseudonyms.beginning.search(text, len(self._before)):
+            return False
+        self._before = text[-_LOOKBEHIND:]
+        self._put([], piece)
+        return True
 
     def _put(self, out: list[str], text: str) -> None:
         out.append(text)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from nymgate_middleware.errors import GatewayError
+from nymgate_middleware.redaction.lookalike import Lookalike
 from nymgate_middleware.redaction.offsets import restorations, shift_annotations
 from nymgate_middleware.redaction.restorer import Restorer
 from nymgate_middleware.redaction.restoring import Restoring
@@ -31,6 +32,8 @@ class StreamRestoring:
         self._open: dict[Channel, _Text] = {}
         self._closed: dict[Channel, Restorer] = {}
         self._added = 0
+        # The last event that was read, if it did nothing but add to an open channel.
+        self._usual: tuple[Lookalike, Channel] | None = None
         self._holds_values = bool(restoring.pseudonyms.entries)
         call = restoring.call
         self._signs = not call.translated and not (call.candidate and call.candidate.local)
@@ -39,6 +42,8 @@ class StreamRestoring:
 
     def feed(self, event: Event) -> list[Event]:
         """The events to send in place of `event`."""
+        if self._passes_unread(event):
+            return [event]
         ends = self._api.ends_stream(event)
         if (data := event.json) is None:
             return [*self.close([()]), event] if ends else [event]
@@ -47,8 +52,13 @@ class StreamRestoring:
         fragments = self._api.fragments(data)
         source = event.raw.decode(errors="replace")
         changed = False
-        if not fragments or self._holds_more(source):
+        if not fragments or self._holds_more(source, fragments):
             changed = self._restore_around(fragments, data)
+            self._usual = None
+        elif len(fragments) > 1 or '"annotation' in source:
+            self._usual = None
+        else:
+            self._note_usual(event, fragments[0])
         for fragment in fragments:
             piece = fragment.holder[fragment.key]
             last = bool(closing) and _under(fragment.channel, closing)
@@ -65,6 +75,7 @@ class StreamRestoring:
 
     def close(self, prefixes: list[Channel], before: Json | None = None) -> list[Event]:
         """End the channels under `prefixes`. Returns events for the text that they still held."""
+        self._usual = None
         fillers = []
         signed: defaultdict[Channel, Json] = defaultdict(dict)
         for channel in [channel for channel in self._open if _under(channel, prefixes)]:
@@ -88,9 +99,28 @@ class StreamRestoring:
             self._restoring.note_signed(signed_content(fields), compaction="content" in fields)
         return fillers
 
-    def _holds_more(self, source: str) -> bool:
+    def _passes_unread(self, event: Event) -> bool:
+        """Takes in an event like the last one, if its piece needs no change."""
+        if self._usual is None or self._added:
+            return False
+        lookalike, channel = self._usual
+        text, piece = self._open[channel], lookalike.piece_of(event.raw)
+        if piece is None or text.restorer is None:
+            return False
+        if passes := text.restorer.passes(piece.decode(errors="replace")):
+            text.wire += piece
+        return passes
+
+    def _note_usual(self, event: Event, fragment: Fragment) -> None:
+        lookalike = Lookalike.of(event.raw, fragment.key, fragment.holder[fragment.key])
+        self._usual = (lookalike, fragment.channel) if lookalike else None
+
+    def _holds_more(self, source: str, fragments: list[Fragment]) -> bool:
         """Whether an event may need work beyond its fragments."""
-        return "thought_signature" in source or self._restoring.pseudonyms.occur(source)
+        count = self._restoring.pseudonyms.count
+        if found := count(source):
+            found -= sum(count(fragment.holder[fragment.key]) for fragment in fragments)
+        return found != 0 or "thought_signature" in source
 
     def _restore_around(self, fragments: list[Fragment], data: Json) -> bool:
         pieces = [fragment.holder[fragment.key] for fragment in fragments]

@@ -32,7 +32,7 @@ class Entry:
     def needs_escaping(self) -> bool:
         value = self.value
         plain = value.isprintable() and '"' not in value and "\\" not in value
-        return not plain or any(spelling != value for spelling in self.spellings.values())
+        return not (plain and {value}.issuperset(self.spellings.values()))
 
     def spelled(self, depth: int) -> str:
         if depth == 0:

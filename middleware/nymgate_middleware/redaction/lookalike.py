@@ -1,0 +1,38 @@
+"""Recognises an event that differs from an earlier one only in its piece of text, unparsed.
+
+Most events of a stream are such, and parsing each would double the cost of restoring.
+"""
+
+import re
+
+# A piece without escapes, or a field that changes with each event and means nothing to restoring.
+# Text inside a JSON string has its quotes escaped, so it cannot match.
+_split = re.compile(
+    rb'"(?:(content|text|delta|arguments|partial_json|reasoning_content)": ?"([^"\\\x00-\x1f]*+)"'
+    rb'|obfuscation": ?"[A-Za-z0-9]*+"|sequence_number": ?[0-9]++)'
+).split
+
+
+class Lookalike:
+    def __init__(self, parts: list[bytes], at: int) -> None:
+        self._parts = parts
+        self._at = at
+
+    @classmethod
+    def of(cls, raw: bytes, key: str, piece: str) -> "Lookalike | None":
+        """None unless `piece` stands plainly under `key`, and no other piece does."""
+        parts = _split(raw)
+        # The bytes between matches, a key and a piece take turns.
+        places = [at for at in range(2, len(parts), 3) if parts[at] is not None]
+        if len(places) != 1 or parts[places[0] - 1 : places[0] + 1] != [
+            key.encode(),
+            piece.encode(),
+        ]:
+            return None
+        del parts[places[0]]
+        return cls(parts, places[0])
+
+    def piece_of(self, raw: bytes) -> bytes | None:
+        parts = _split(raw)
+        piece = parts.pop(self._at) if len(parts) > self._at else None
+        return piece if parts == self._parts else None
