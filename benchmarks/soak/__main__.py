@@ -16,7 +16,8 @@ from tests.support.accounts import PRICE, set_limits
 from tests.support.gateway import Gateway
 
 TENANTS = 8
-WARM_UP_SECONDS = 120
+# Long enough for the smaller caches to fill, SQLite's among them.
+WARM_UP_SECONDS = 200
 # 20,000 in ten minutes.
 STREAMS_PER_SECOND = 100 / 3
 FULL_RATE = 52

@@ -1,7 +1,9 @@
 """What must hold after the soak."""
 
 import re
+import sys
 import time
+from collections import Counter
 from typing import NamedTuple
 
 from benchmarks.soak.providers import LEAK, MARKED
@@ -72,9 +74,10 @@ def answers(gateway, tally):
 def usage(callers, tally, streams, since):
     """The rows are matched from the start. `streams` were opened after `since`."""
     written = [row for caller in callers for row in rows(caller)]
-    left = sum(row["status"] == 499 and row["created_at"] > since for row in written)
+    statuses = Counter(row["status"] for row in written if row["created_at"] > since)
+    print(f"Usage rows by status: {dict(statuses)}", file=sys.stderr)
     mismatches = f"Mismatches between {tally.begun.total():,} answers and their usage rows"
-    yield at_least(streams * ABANDONED_SHARE, left, "Streams billed as abandoned")
+    yield at_least(streams * ABANDONED_SHARE, statuses[499], "Streams billed as abandoned")
     yield at_most(0, tally.unmatched(written), mismatches)
 
 

@@ -8,7 +8,8 @@ from cachetools import LRUCache
 
 from nymgate_middleware.redaction.finding import Finding
 
-_ENTRY_BYTES = 350
+# An entry's key, and its places in the cache's three tables.
+_ENTRY_BYTES = 450
 # No one text may push out more than this share of the others.
 _LARGEST_SHARE = 4
 

@@ -19,6 +19,8 @@ from nymgate_middleware.wire.walk import Slot
 Scanned = tuple[Slot, str, Sequence[Finding]]
 
 _REMEMBERED_FINDINGS = 20_000
+# An outcome itself takes the memory of this many.
+_OUTCOME_FINDINGS = 3
 
 
 class Source(NamedTuple):
@@ -66,7 +68,8 @@ class Sweeper:
     def __init__(self) -> None:
         # By a hash of all of a request's texts and findings: the texts that the sweep added to.
         self._outcomes: LRUCache[int, dict[int, Sequence[Finding]]] = LRUCache(
-            _REMEMBERED_FINDINGS, lambda outcome: 1 + sum(map(len, outcome.values()))
+            _REMEMBERED_FINDINGS,
+            lambda outcome: _OUTCOME_FINDINGS + sum(map(len, outcome.values())),
         )
         # A large request is swept in a thread.
         self._lock = Lock()
