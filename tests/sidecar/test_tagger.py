@@ -34,6 +34,7 @@ PEOPLE = cases("""
     Ho già scritto a ⟦Giulia Lombardi⟧ per il rimborso.
     O contrato foi assinado por ⟦João da Silva⟧ ontem.
     Ik heb gisteren met ⟦Sanne van der Berg⟧ gebeld.
+    Вчера ⟦Тарас Павлов⟧ не пришёл на встречу.
 """)
 ADDRESSES = cases("""
     ⟦742 Evergreen Terrace, Springfield, IL 62704⟧
@@ -59,6 +60,8 @@ NOBODY = cases("""
     Tell PERSON_k3x9q2mf that the parcel is at ADDRESS_7hq2m4zd.
     Die Regierung hat am Montag einen neuen Haushalt beschlossen.
     Пожалуйста, перезапустите сервер и проверьте журнал.
+    Спасибо, всё работает. Отправьте отчёт завтра.
+    Παρακαλώ, στείλτε την αναφορά. Ευχαριστώ.
     请重新启动服务器并检查日志。
     additionalProperties
     max_tokens
