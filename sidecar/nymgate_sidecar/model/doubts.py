@@ -19,8 +19,6 @@ _NEARBY = 150
 _CONTRACTION = re.compile(r"['’]t\b")
 # One letter, a number, camelCase, laughter, or a long compound.
 _ODD_SPELLING = re.compile(r".|\d+|[a-z]{2,}(?:[A-Z][a-z]+)+|\w*?(?i:(\w\w)\1\1)\w*|\w{18,}")
-# In Greek and Cyrillic the model goes by capitals, and a sentence's first one says nothing.
-_OPENS_SENTENCE = re.compile(r"(?m)(?:^|(?<=[.!?] ))[\u0370-\u052f]+(?=,? |[.!?])")
 _CODE_BEFORE = re.compile(r"(?<=[_`$\\@#=])|(?<=[@#] )|(?<=[\w)][.|/])")
 _CODE_AFTER = re.compile(r"[_`(\[=]|[.|][a-z]")
 
@@ -49,8 +47,6 @@ def doubt_about(text: str, start: int, end: int, category: str) -> float:
     if value == text or (value.islower() and text[start - 1 : end + 1] == f'"{value}"'):
         # Most often a key or an enum's value, where a pseudonym would break a schema.
         return 0.97 if value.islower() and shipped_lexicon().is_ordinary(value) else 0.2
-    if _OPENS_SENTENCE.match(text, start):
-        return 0.3
     if _CODE_BEFORE.match(text, start) or _CODE_AFTER.match(text, end):
         return 0.3
     if shipped_lexicon().is_plain(value, _COMMON_LEVEL):

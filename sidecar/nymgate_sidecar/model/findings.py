@@ -45,6 +45,9 @@ _JOINTS = {
     "ORGANIZATION": re.compile(rf"{_WITHIN_NAME.pattern}| ?& ?"),
 }
 _EVERYDAY_LEVEL = 10
+# In Greek and Cyrillic the model goes by capitals, and a sentence's first one says nothing.
+_OPENS_SENTENCE = re.compile(r"(?m)(?:^|(?<=[.!?] ))[\u0370-\u052f]+(?=,? |[.!?])")
+_OPENING_WORD = 0.3
 _POSSESSIVE = re.compile(r"(?<=['’])[sS]|(?<=['’] )[sS]")
 
 
@@ -83,6 +86,8 @@ def _words(text: str, encoded: Encoded, probabilities: Floats, pair: slice) -> I
         beside_name = category == "PERSON" and any(is_name[other] for other in neighbours)
         is_dear = not beside_name and _is_everyday(text[start:end])
         needed = limits.everyday_word if is_dear else limits.rare_word
+        if _OPENS_SENTENCE.match(text, start):
+            needed = _OPENING_WORD
         if totals[word] >= needed and not _POSSESSIVE.fullmatch(text, start, end):
             yield Finding(start, end, category, float(totals[word]), beside_name)
 
