@@ -24,13 +24,11 @@ class Lookalike:
         parts = _split(raw)
         # The bytes between matches, a key and a piece take turns.
         places = [at for at in range(2, len(parts), 3) if parts[at] is not None]
-        if len(places) != 1 or parts[places[0] - 1 : places[0] + 1] != [
-            key.encode(),
-            piece.encode(),
-        ]:
+        if len(places) != 1:
             return None
-        del parts[places[0]]
-        return cls(parts, places[0])
+        [at] = places
+        found = parts[at - 1], parts.pop(at)
+        return cls(parts, at) if found == (key.encode(), piece.encode()) else None
 
     def piece_of(self, raw: bytes) -> bytes | None:
         parts = _split(raw)
