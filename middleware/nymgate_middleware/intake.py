@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from nymgate_middleware.alarms import alarms_after
 from nymgate_middleware.call import Call, call_of
 from nymgate_middleware.end_user import end_user
 from nymgate_middleware.errors import GatewayError
@@ -50,9 +51,7 @@ class Intake:
             if not call.abandoned or caller.task.uncancel():
                 raise
         finally:
-            caller.watch.cancel()
-            # A cancelled task keeps its frame, and that cycle would keep the body and its values.
-            del caller.watch
+            caller.forget()
 
 
 class _Caller:
@@ -62,9 +61,9 @@ class _Caller:
         task = asyncio.current_task()
         assert task is not None
         self.task = task
-        self.watch: asyncio.TimerHandle | asyncio.Task[None] = task.get_loop().call_later(
-            _WATCH_AFTER_SECONDS, self._start_watching
-        )
+        self._watch: asyncio.Task[None] | None = None
+        self._alarms = alarms_after(_WATCH_AFTER_SECONDS)
+        self._alarms.set(self._start_watching)
         self._call = call
         self._receive = receive
         self._delivered = False
@@ -75,8 +74,15 @@ class _Caller:
         self._delivered = True
         return {"type": "http.request", "body": self._call.payload()}
 
+    def forget(self) -> None:
+        self._alarms.clear(self._start_watching)
+        if self._watch:
+            self._watch.cancel()
+            # A cancelled task keeps its frame, and that cycle would keep the body and its values.
+            self._watch = None
+
     def _start_watching(self) -> None:
-        self.watch = asyncio.create_task(self._cancel_on_hang_up())
+        self._watch = asyncio.create_task(self._cancel_on_hang_up())
 
     async def _cancel_on_hang_up(self) -> None:
         await self._receive()

@@ -8,6 +8,7 @@ from collections.abc import Collection
 import msgspec
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from nymgate_middleware.alarms import alarms_after
 from nymgate_middleware.answer import send_whole
 from nymgate_middleware.call import Call, call_of
 from nymgate_middleware.errors import GatewayError
@@ -41,26 +42,19 @@ class Failover:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         call = call_of(scope)
         search = _Search(self, call, scope, receive, send)
-        deadline = asyncio.timeout(None)
-        timer = asyncio.get_running_loop().call_later(
-            self.settings.deadline, _expire, call, deadline
-        )
+        alarms = alarms_after(self.settings.deadline)
+        alarms.set(search.expire)
         try:
-            async with deadline:
-                await search.run()
-        except TimeoutError:
-            if not deadline.expired():
+            await search.run()
+        except asyncio.CancelledError:
+            if not search.expired or search.task.uncancel():
                 raise
             raise search.out_of_time() from None
         except UpstreamError as error:
+            alarms.clear(search.expire)
             await _give_up(call, error, send)
         finally:
-            timer.cancel()
-
-
-def _expire(call: Call, deadline: asyncio.Timeout) -> None:
-    if not (call.answering or call.finished):
-        deadline.reschedule(0)
+            alarms.clear(search.expire)
 
 
 class _Search:
@@ -69,6 +63,10 @@ class _Search:
     def __init__(
         self, layer: Failover, call: Call, scope: Scope, receive: Receive, send: Send
     ) -> None:
+        task = asyncio.current_task()
+        assert task is not None
+        self.task = task
+        self.expired = False
         self._layer = layer
         self._call = call
         self._asgi = scope, receive, send
@@ -98,6 +96,11 @@ class _Search:
             if may_pass and (error.retry_after or 0) <= _WAITED_OUT_SECONDS:
                 queue.append((depth, candidate))
         raise exhausted(self._last_errors, call.attempts)
+
+    def expire(self) -> None:
+        if not (self._call.answering or self._call.finished):
+            self.expired = True
+            self.task.cancel()
 
     def out_of_time(self) -> GatewayError:
         message = f"No provider answered within {self._layer.settings.deadline:g} s."
