@@ -23,6 +23,14 @@ _MAX_AT_ONCE = 64
 _CLAIM_MARGIN_SECONDS = 5
 # The specification's way for a receiver to ask for no more.
 _GONE = "status_410"
+# The webhooks with a delivery that is due, the longest waiting first.
+_WAITING = (
+    sa.select(deliveries.c.webhook_id)
+    .where(deliveries.c.due_at <= sa.bindparam("now"))
+    .group_by(deliveries.c.webhook_id)
+    .order_by(sa.func.min(deliveries.c.due_at))
+    .limit(_MAX_AT_ONCE)
+)
 
 
 class _Claim(NamedTuple):
@@ -46,11 +54,9 @@ class Outbox:
 
     async def poll(self) -> None:
         self._rounds = {hook: task for hook, task in self._rounds.items() if not task.done()}
-        hook = deliveries.c.webhook_id
-        waiting = sa.select(hook).where(_due(), hook.not_in(list(self._rounds))).group_by(hook)
-        query = waiting.order_by(sa.func.min(deliveries.c.due_at))
-        query = query.limit(_MAX_AT_ONCE - len(self._rounds))
-        for hook_id in await self._database.run(lambda db: db.scalars(query).all()):
+        due = await self._database.run(lambda db: db.scalars(_WAITING, {"now": time.time()}).all())
+        idle = [hook_id for hook_id in due if hook_id not in self._rounds]
+        for hook_id in idle[: _MAX_AT_ONCE - len(self._rounds)]:
             self._rounds[hook_id] = asyncio.create_task(self._deliver_all(hook_id))
 
     async def aclose(self) -> None:
@@ -68,7 +74,7 @@ class Outbox:
                     return  # to give other webhooks a turn
 
     def _claim(self, db: sa.Connection, hook_id: str) -> _Claim | None:
-        due = (deliveries.c.webhook_id == hook_id) & _due()
+        due = (deliveries.c.webhook_id == hook_id) & (deliveries.c.due_at <= time.time())
         oldest = sa.select(deliveries).where(due).order_by(deliveries.c.event_id).limit(1)
         if not (row := db.execute(oldest).first()):
             return None
@@ -99,7 +105,3 @@ class Outbox:
             outcome.update(status="pending", due_at=time.time() + wait)
         update = deliveries.update().where(claim.held).values(outcome)
         await self._database.run(lambda db: db.execute(update))
-
-
-def _due() -> sa.ColumnElement[bool]:
-    return deliveries.c.due_at <= time.time()
