@@ -1,9 +1,9 @@
 """Sending an answer up the stack, and reading one on its way."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Iterable
 from typing import Any
 
+import msgspec
 from starlette.types import Message, Send
 
 from nymgate_middleware.sse import Event, EventParser, parse_answer
@@ -16,8 +16,7 @@ _EVENT_STREAM = b"text/event-stream"
 Headers = Iterable[tuple[bytes, bytes]]
 
 
-@dataclass(slots=True)
-class Whole:
+class Whole(msgspec.Struct):
     """An answer that is no stream. It is parsed when first asked, and only then."""
 
     raw: bytes
@@ -90,10 +89,19 @@ class Tap:
     async def on_whole(self, status: int, answer: Whole) -> Whole:
         return answer
 
-    async def on_events(self, events: list[Event], last: bool) -> list[Event]:
+    def on_events(self, events: list[Event], last: bool) -> list[Event]:
         return events
 
-    async def __call__(self, message: Message) -> None:
+    def __call__(self, message: Message) -> Awaitable[None]:
+        """No coroutine, since each event of a stream passes here."""
+        if self._parser is None:
+            return self._take(message)
+        body, more = message.get("body", b""), message.get("more_body", False)
+        events = self.on_events(message.get(_EVENTS) or self._parser.feed(body), not more)
+        unchanged = len(events) == 1 and events[0].raw is body
+        return self._send(message if unchanged else stream_body(events, more=more))
+
+    async def _take(self, message: Message) -> None:
         if message["type"] == "http.response.start":
             headers = [pair for pair in message["headers"] if pair[0] != b"content-length"]
             self._start = {**message, "headers": headers}
@@ -102,14 +110,8 @@ class Tap:
                 await self._send(self._start)
             return
 
-        more = message.get("more_body", False)
-        if self._parser:
-            events = message.get(_EVENTS) or self._parser.feed(message.get("body", b""))
-            await self._send(stream_body(await self.on_events(events, not more), more=more))
-            return
-
         self._chunks.append(message.get("body", b""))
-        if not more:
+        if not message.get("more_body"):
             status = self._start["status"]
             whole = message.get(_WHOLE) or Whole(b"".join(self._chunks))
             whole = await self.on_whole(status, whole)

@@ -73,7 +73,7 @@ class _Copy(Tap):
         self._note(answer.raw)
         return answer
 
-    async def on_events(self, events: list[Event], last: bool) -> list[Event]:
+    def on_events(self, events: list[Event], last: bool) -> list[Event]:
         for event in events:
             self._note(event.raw)
         return events

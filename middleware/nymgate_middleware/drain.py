@@ -1,10 +1,9 @@
 """Lets the requests under way finish when the gateway stops, and takes no new ones."""
 
 import asyncio
-import contextlib
-from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nymgate_middleware.call import call_of
@@ -23,31 +22,35 @@ class OpenRequests:
         if self.draining:
             raise GatewayError("service_unavailable", "The gateway is shutting down.")
 
-    @contextlib.contextmanager
-    def counted(self) -> Iterator[None]:
+    def counted(self) -> "_Counted":
         """A stop waits for this work, and lets in the calls that its task has still to make."""
-        task = asyncio.current_task()
-        if task in self.tasks:
-            yield
-            return
-        self.check_open()
-        self.tasks.add(task)
-        try:
-            yield
-        except asyncio.CancelledError:
-            if not (self.cut and task):
-                raise
-            task.uncancel()
-            raise GatewayError(
-                "service_unavailable", "The gateway shut down before this answer was complete."
-            ) from None
-        finally:
-            self.tasks.discard(task)
+        return _Counted(self, asyncio.current_task())
 
     def cut_short(self) -> None:
         self.cut = True
         for task in filter(None, self.tasks):
             task.cancel()
+
+
+class _Counted(msgspec.Struct):
+    requests: OpenRequests
+    # None within work that is counted already.
+    task: asyncio.Task[Any] | None
+
+    def __enter__(self) -> None:
+        if self.task in self.requests.tasks:
+            self.task = None
+        else:
+            self.requests.check_open()
+            self.requests.tasks.add(self.task)
+
+    def __exit__(self, kind: type[BaseException] | None, _: object, __: object) -> None:
+        self.requests.tasks.discard(self.task)
+        if kind is asyncio.CancelledError and self.requests.cut and self.task:
+            self.task.uncancel()
+            raise GatewayError(
+                "service_unavailable", "The gateway shut down before this answer was complete."
+            ) from None
 
 
 class Drain:

@@ -2,6 +2,7 @@
 
 import time
 import traceback
+from collections.abc import Awaitable
 from functools import cache
 
 import msgspec
@@ -39,7 +40,8 @@ class Observe:
 
         silent = True
 
-        async def respond(message: Message) -> None:
+        # No coroutine, since each event of a stream passes here.
+        def respond(message: Message) -> Awaitable[None]:
             nonlocal silent
             if silent and call.answering:
                 silent = False
@@ -49,7 +51,7 @@ class Observe:
                 message["headers"] = [*message["headers"], *call.response_headers.items()]
             elif not message.get("more_body"):
                 call.finished = True
-            await send(message)
+            return send(message)
 
         code = None
         try:

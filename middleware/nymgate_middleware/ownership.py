@@ -19,6 +19,7 @@ from nymgate_middleware.wire.api import Api
 from nymgate_middleware.wire.walk import Walk
 
 _ISSUES_REFERENCE = re.compile(rb'"(?:file_id|container_id|container|audio)"\s*:\s*["{]')
+_ESCAPE = re.compile(rb"\\u00")
 
 
 class Owner(NamedTuple):
@@ -122,7 +123,7 @@ class _Recorder(Tap):
             self._record(self._api.walk_answer(answer.json))
         return answer
 
-    async def on_events(self, events: list[Event], last: bool) -> list[Event]:
+    def on_events(self, events: list[Event], last: bool) -> list[Event]:
         for event in events:
             if self._may_issue(event.raw) and event.json:
                 self._record(self._api.walk_answer(event.json, event=True))
@@ -146,8 +147,9 @@ def _may_have_ids(call: Call, api: Api) -> bool:
         return True
     if call.walk:
         return bool(call.walk.references) or "audio" in call.body
+    payload = call.payload()
     # An escape could spell any of the keys.
-    return any(mark in call.payload() for mark in (*api.id_keys, b"\\u00"))
+    return bool(_ESCAPE.search(payload) or (api.id_keys and api.id_keys.search(payload)))
 
 
 def _not_found() -> GatewayError:

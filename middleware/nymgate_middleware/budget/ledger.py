@@ -1,8 +1,9 @@
 """What the budget needs of its counters."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
+
+import msgspec
 
 from nymgate_middleware.budget.caps import NOTHING, Amounts, Ceiling, Holder
 from nymgate_middleware.budget.windows import Window, start_of
@@ -12,7 +13,7 @@ from nymgate_middleware.meter.row import Row
 Account = tuple[int, str, str, str, str]
 
 
-class Spender(NamedTuple):
+class Spender(msgspec.Struct, frozen=True):
     tenant: str
     key_id: str = ""
     user_hash: str | None = None
@@ -29,15 +30,13 @@ def user_account(key_id: str, user_hash: str | None) -> tuple[str, str]:
     return ("user", user_hash) if user_hash else ("unnamed", key_id)
 
 
-@dataclass(slots=True)
-class Balance:
+class Balance(msgspec.Struct, gc=False):
     spent: Amounts = NOTHING
     # Set aside for calls in flight.
     held: Amounts = NOTHING
 
 
-@dataclass(slots=True)
-class Hold:
+class Hold(msgspec.Struct, gc=False):
     id: str
     amounts: Amounts
     # What must still be free under each enforced cap when the hold is placed.

@@ -129,7 +129,7 @@ class _Recorder(Tap):
             self._keep(answer.raw, False)
         return answer
 
-    async def on_events(self, events: list[Event], last: bool) -> list[Event]:
+    def on_events(self, events: list[Event], last: bool) -> list[Event]:
         if len(self._frames) <= self._largest:
             self._frames += b"".join([event.raw for event in events])
         failed = last and any(event.name in ("error", "response.failed") for event in events)

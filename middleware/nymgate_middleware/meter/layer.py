@@ -96,15 +96,20 @@ class _Reading:
         self._watch = Watch(tab.call)
         self._status = 0
 
-    async def send(self, message: Message) -> None:
+    def send(self, message: Message) -> Awaitable[None]:
+        """No coroutine, since each event of a stream passes here."""
         if message["type"] == "http.response.start":
-            if self._tab.call.cache_hit:
-                await self._meter.admit_hit(self._tab)
             self._status = message["status"]
-        else:
-            message = self._watch.read(message)
-            if not message.get("more_body"):
-                await self.finish(self._status, failed=self._status >= 300, whole=True)
+            return self._start_hit(message) if self._tab.call.cache_hit else self._send(message)
+        message = self._watch.read(message)
+        return self._send(message) if message.get("more_body") else self._end(message)
+
+    async def _start_hit(self, message: Message) -> None:
+        await self._meter.admit_hit(self._tab)
+        await self._send(message)
+
+    async def _end(self, message: Message) -> None:
+        await self.finish(self._status, failed=self._status >= 300, whole=True)
         await self._send(message)
 
     async def finish(self, status: int, *, failed: bool = False, whole: bool = False) -> None:

@@ -1,7 +1,6 @@
 """What one call has run up so far."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
 
 import msgspec
 from starlette.types import Scope
@@ -20,13 +19,12 @@ _BILLED_FAILURES = ("timeout", "stalled")
 _SILENT_FAILURES = (*_BILLED_FAILURES, "connection", "bad_answer")
 
 
-@dataclass(slots=True)
-class Tab:
+class Tab(msgspec.Struct):
     call: Call
     row: Row
     # The tokens that the provider keeps for this call and adds to its prompt, where known.
     context: int | None = None
-    usage: Usage = field(default_factory=Usage)
+    usage: Usage = msgspec.field(default_factory=Usage)
     served: bool = False
     # Set by the budget, and awaited just before the row is written.
     settle: Callable[[], Awaitable[None]] | None = None

@@ -94,13 +94,9 @@ class _RestoringTap(Tap):
         reading = await offload(len(answer.raw), lambda: restoring.read(answer.json))
         return Whole(msgspec.json.encode(answer.json)) if restoring.restore(reading) else answer
 
-    async def on_events(self, events: list[Event], last: bool) -> list[Event]:
-        if not self._restores:
-            return events
-        stream = self._stream = self._stream or StreamRestoring(self._restoring)
-        sent: list[Event] = []
-        for event in events:
-            sent += stream.feed(event)
-        if last:
-            sent += stream.close([()])
-        return sent
+    def on_events(self, events: list[Event], last: bool) -> list[Event]:
+        if self._stream is None:
+            if not self._restores:
+                return events
+            self._stream = StreamRestoring(self._restoring)
+        return self._stream.feed(events, last)

@@ -5,12 +5,14 @@ Most events of a stream are such, and parsing each would double the cost of rest
 
 import re
 
+import msgspec
+
 # A piece without escapes, or a field that changes with each event and means nothing to restoring.
 # Text inside a JSON string has its quotes escaped, so it cannot match.
-_split = re.compile(
-    rb'"(?:(content|text|delta|arguments|partial_json|reasoning_content)": ?"([^"\\\x00-\x1f]*+)"'
-    rb'|obfuscation": ?"[A-Za-z0-9]*+"|sequence_number": ?[0-9]++)'
-).split
+_VARYING = re.compile(
+    rb'"(?:(content|text|delta|arguments|partial_json|thinking|reasoning(?:_content)?)'
+    rb'": ?"([^"\\\x00-\x1f]*+)"|obfuscation": ?"[A-Za-z0-9]*+"|sequence_number": ?[0-9]++)'
+)
 
 
 class Lookalike:
@@ -21,7 +23,7 @@ class Lookalike:
     @classmethod
     def of(cls, raw: bytes, key: str, piece: str) -> "Lookalike | None":
         """None unless `piece` stands plainly under `key`, and no other piece does."""
-        parts = _split(raw)
+        parts = _VARYING.split(raw)
         # The bytes between matches, a key and a piece take turns.
         places = [at for at in range(2, len(parts), 3) if parts[at] is not None]
         if len(places) != 1:
@@ -30,7 +32,16 @@ class Lookalike:
         found = parts[at - 1], parts.pop(at)
         return cls(parts, at) if found == (key.encode(), piece.encode()) else None
 
-    def piece_of(self, raw: bytes) -> bytes | None:
-        parts = _split(raw)
-        piece = parts.pop(self._at) if len(parts) > self._at else None
-        return piece if parts == self._parts else None
+    def piece_of(self, raw: bytes) -> str | None:
+        parts: list[bytes] = _VARYING.split(raw)
+        try:
+            piece = parts.pop(self._at)
+            return piece.decode() if parts == self._parts else None
+        except (IndexError, UnicodeDecodeError):
+            return None
+
+
+def with_piece(raw: bytes, piece: str) -> bytes:
+    """An event that `piece_of` could read, with another piece in it."""
+    start, end = next(match for match in _VARYING.finditer(raw) if match[1]).span(2)
+    return raw[: start - 1] + msgspec.json.encode(piece) + raw[end + 1 :]

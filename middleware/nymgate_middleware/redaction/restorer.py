@@ -28,7 +28,7 @@ class Pseudonyms:
         self.entries = vault.by_suffix
         self.quoted = vault.quoted
         self.need_escaping = any(entry.needs_escaping for entry in self.entries.values())
-        self._prefix, self.beginning, self._longest = _patterns(frozenset(vault.categories))
+        self._prefix, self._beginning, self._longest = _patterns(frozenset(vault.categories))
 
     def count(self, text: str) -> int:
         return sum(map(self.entries.__contains__, map(str.lower, _SUFFIX.findall(text))))
@@ -42,8 +42,9 @@ class Pseudonyms:
 
     def unfinished(self, text: str, start: int) -> int:
         """Where the end of `text` starts to be what could still become a pseudonym."""
-        start = max(start, len(text) - self._longest, text.rfind(" ") + 1)
-        while match := self.beginning.search(text, start):
+        if len(text) - start > self._longest:
+            start = max(len(text) - self._longest, text.rfind(" ") + 1)
+        while match := self._beginning.search(text, start):
             typed = match[match.lastindex].lower() if match.lastindex else ""
             at = bisect_left(self._suffixes, typed)
             if at < len(self._suffixes) and self._suffixes[at].startswith(typed):
@@ -72,11 +73,21 @@ class Restorer:
         if not pseudonyms.entries:
             return piece
         text, done = self._before + self._held + piece, len(self._before)
+        front = ""
+        if "_" in text:
+            front, done = self._replace(text, done)
+        cut = len(text) if last else pseudonyms.unfinished(text, done)
+        self._before, self._held = text[:cut][-_LOOKBEHIND:], text[cut:]
+        return front + self._count(text[done:cut])
+
+    def _replace(self, text: str, done: int) -> tuple[str, int]:
+        """`text` restored from `done` to the end of its last pseudonym, and where that is."""
+        pseudonyms = self._pseudonyms
         out: list[str] = []
-        for match in _SUFFIX.finditer(text, done) if "_" in text else ():
+        for match in _SUFFIX.finditer(text, done):
             entry = pseudonyms.entries.get(match[1].lower())
             if entry and (start := pseudonyms.start_of(entry, text, done, match.start())) >= 0:
-                self._put(out, text[done:start])
+                out.append(self._count(text[done:start]))
                 done = match.end(1)
                 depth = self._depth() if pseudonyms.need_escaping and entry.needs_escaping else 0
                 value, wire = entry.spelled(depth), text[start:done]
@@ -84,28 +95,15 @@ class Restorer:
                 self.places.append(
                     Finding(*span, entry.category, entry.distinctive, depth, wire=wire)
                 )
-                self._put(out, value)
-        cut = len(text) if last else pseudonyms.unfinished(text, done)
-        self._put(out, text[done:cut])
-        self._before, self._held = text[max(cut - _LOOKBEHIND, 0) : cut], text[cut:]
-        return "".join(out)
+                out.append(self._count(value))
+        return "".join(out), done
 
-    def passes(self, piece: str) -> bool:
-        """Feeds `piece` if it would plainly come out as it is, and says whether it did."""
-        if self._held or "_" in piece or "\ufffd" in piece:
-            return False
-        text = self._before + piece
-        if self._pseudonyms.entries and self._pseudonyms.beginning.search(text, len(self._before)):
-            return False
-        self._before = text[-_LOOKBEHIND:]
-        self._put([], piece)
-        return True
-
-    def _put(self, out: list[str], text: str) -> None:
-        out.append(text)
+    def _count(self, text: str) -> str:
+        """Notes that `text` goes out."""
         self._length += len(text)
         if self._pseudonyms.need_escaping:
             self._unread.append(text)
+        return text
 
     def _depth(self) -> int:
         text = "".join(self._unread)

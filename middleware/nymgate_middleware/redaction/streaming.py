@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from nymgate_middleware.errors import GatewayError
-from nymgate_middleware.redaction.lookalike import Lookalike
+from nymgate_middleware.redaction.lookalike import Lookalike, with_piece
 from nymgate_middleware.redaction.offsets import restorations, shift_annotations
 from nymgate_middleware.redaction.restorer import Restorer
 from nymgate_middleware.redaction.restoring import Restoring
@@ -32,50 +32,59 @@ class StreamRestoring:
         self._open: dict[Channel, _Text] = {}
         self._closed: dict[Channel, Restorer] = {}
         self._added = 0
-        # The last event that was read, if it did nothing but add to an open channel.
-        self._usual: tuple[Lookalike, Channel] | None = None
+        # An event that did nothing but add to an open text. Those like it are not parsed.
+        self._usual: tuple[Lookalike, _Text] | None = None
+        # How many such events in a row were unlike it.
+        self._unlike = 0
         self._holds_values = bool(restoring.pseudonyms.entries)
         call = restoring.call
         self._signs = not call.translated and not (call.candidate and call.candidate.local)
         # A client resumes a background stream by the provider's own numbers.
         self._renumbers = call.resource is None and not call.body.get("background")
 
-    def feed(self, event: Event) -> list[Event]:
-        """The events to send in place of `event`."""
-        if self._passes_unread(event):
-            return [event]
+    def feed(self, events: list[Event], last: bool) -> list[Event]:
+        """The events to send in place of these."""
+        sent: list[Event] = []
+        for event in events:
+            if self._usual and (piece := self._usual[0].piece_of(event.raw)) is not None:
+                text, self._unlike = self._usual[1], 0
+                text.wire += piece.encode()
+                restored = text.restorer.feed(piece) if text.restorer else piece
+                sent.append(event if restored == piece else Event(with_piece(event.raw, restored)))
+            else:
+                sent += self._read(event)
+        return sent + self._close([()]) if last else sent
+
+    def _read(self, event: Event) -> list[Event]:
         ends = self._api.ends_stream(event)
         if (data := event.json) is None:
-            return [*self.close([()]), event] if ends else [event]
+            return [*self._close([()]), event] if ends else [event]
 
         closing: list[Channel] = [()] if ends else self._api.closes(data)
         fragments = self._api.fragments(data)
         source = event.raw.decode(errors="replace")
-        changed = False
-        if not fragments or self._holds_more(source, fragments):
-            changed = self._restore_around(fragments, data)
-            self._usual = None
-        elif len(fragments) > 1 or '"annotation' in source:
-            self._usual = None
-        else:
-            self._note_usual(event, fragments[0])
+        holds_more = not fragments or self._holds_more(source, fragments)
+        changed = holds_more and self._restore_around(fragments, data)
+        annotated = '"annotation' in source
         for fragment in fragments:
             piece = fragment.holder[fragment.key]
             last = bool(closing) and _under(fragment.channel, closing)
             text = fragment.holder[fragment.key] = self._restore(fragment, piece, data, last)
             # A character that was mended goes out so, or the text would not be known as history.
             changed |= text != piece or ("\ufffd" in piece and self._holds_values)
-        if '"annotation' in source:
+        if len(fragments) == 1 and not (holds_more or annotated or closing or self._added):
+            self._note_usual(event, fragment, piece)
+        if annotated:
             changed |= self._shift_annotations(data)
 
-        fillers = self.close(closing, data) if closing else []
+        fillers = self._close(closing, data) if closing else []
         if (self._added and self._renumber(data)) or changed:
             event.rewrite()
         return [*fillers, event]
 
-    def close(self, prefixes: list[Channel], before: Json | None = None) -> list[Event]:
+    def _close(self, prefixes: list[Channel], before: Json | None = None) -> list[Event]:
         """End the channels under `prefixes`. Returns events for the text that they still held."""
-        self._usual = None
+        self._usual, self._unlike = None, 0
         fillers = []
         signed: defaultdict[Channel, Json] = defaultdict(dict)
         for channel in [channel for channel in self._open if _under(channel, prefixes)]:
@@ -99,21 +108,11 @@ class StreamRestoring:
             self._restoring.note_signed(signed_content(fields), compaction="content" in fields)
         return fillers
 
-    def _passes_unread(self, event: Event) -> bool:
-        """Takes in an event like the last one, if its piece needs no change."""
-        if self._usual is None or self._added:
-            return False
-        lookalike, channel = self._usual
-        text, piece = self._open[channel], lookalike.piece_of(event.raw)
-        if piece is None or text.restorer is None:
-            return False
-        if passes := text.restorer.passes(piece.decode(errors="replace")):
-            text.wire += piece
-        return passes
-
-    def _note_usual(self, event: Event, fragment: Fragment) -> None:
-        lookalike = Lookalike.of(event.raw, fragment.key, fragment.holder[fragment.key])
-        self._usual = (lookalike, fragment.channel) if lookalike else None
+    def _note_usual(self, event: Event, fragment: Fragment, piece: str) -> None:
+        self._unlike += 1
+        # Ever more rarely, as some streams never repeat themselves: those with logprobs, say.
+        if self._unlike.bit_count() == 1 and (like := Lookalike.of(event.raw, fragment.key, piece)):
+            self._usual = like, self._open[fragment.channel]
 
     def _holds_more(self, source: str, fragments: list[Fragment]) -> bool:
         """Whether an event may need work beyond its fragments."""

@@ -1,7 +1,6 @@
 """The pseudonyms of one call, and the values behind them."""
 
 import hmac
-from dataclasses import dataclass, field
 from itertools import count
 
 import msgspec
@@ -15,14 +14,13 @@ _ALPHABET = b"abcdefghijkmnpqrstuvwxyz23456789" * 8
 _SYLLABLES = [consonant + vowel for consonant in "bdfghjklmnprstvz" for vowel in "aeiou"]
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(msgspec.Struct):
     value: str
     category: str
     suffix: str
     distinctive: bool
     # How the request wrote the value inside so many JSON strings.
-    spellings: dict[int, str] = field(default_factory=dict)
+    spellings: dict[int, str] = msgspec.field(default_factory=dict)
 
     @property
     def pseudonym(self) -> str:

@@ -1,7 +1,7 @@
 """What the layers need to know of an API."""
 
+import re
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,10 +14,10 @@ from nymgate_middleware.wire.walk import Walk
 Channel = tuple[Hashable, ...]
 
 DONE = b"[DONE]"
+_NUMBERS = (int, float)
 
 
-@dataclass(slots=True)
-class Usage:
+class Usage(msgspec.Struct, gc=False):
     """Tokens as the provider reported them. The details are parts of the two totals."""
 
     prompt: int = 0
@@ -69,7 +69,7 @@ class Api:
     replays_ids = False
     # Whether any exchange may hold provider-side ids. Otherwise only these quoted keys bring them.
     has_ids = False
-    id_keys: tuple[bytes, ...] = ()
+    id_keys: re.Pattern[bytes] | None = None
     # Whether each event of a stream has an `event:` line.
     names_events = False
 
@@ -131,8 +131,9 @@ class Api:
 
 def count(node: Any, *path: str) -> int:
     for name in path:
-        node = node.get(name) if isinstance(node, dict) else None
-    return int(node) if isinstance(node, int | float) and node > 0 else 0
+        if not isinstance(node, dict) or (node := node.get(name)) is None:
+            return 0
+    return int(node) if isinstance(node, _NUMBERS) and node > 0 else 0
 
 
 def objects(node: Any) -> list[Json]:

@@ -1,5 +1,6 @@
 """OpenAI's Chat Completions."""
 
+import re
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -77,7 +78,7 @@ class Chat(Api):
     name = "chat"
     required = _Required
     conversation = "messages"
-    id_keys = (b'"file_id"', b'"video_id"', b'"audio"')
+    id_keys = re.compile(rb'"(?:file_id|video_id|audio)"')
     request = shape(
         f"{SAMPLING} max_tokens max_completion_tokens frequency_penalty presence_penalty store "
         "logprobs top_logprobs parallel_tool_calls reasoning_effort verbosity modalities",

@@ -1,7 +1,6 @@
 """Turns a call into the request that one provider receives."""
 
 import re
-from dataclasses import dataclass
 from urllib.parse import parse_qsl, quote, urlencode
 
 import msgspec
@@ -31,8 +30,7 @@ _TRANSLATED_TO = {"chat": ("messages",), "messages": ("chat",), "responses": ("c
 _STORED_STATE = ("previous_response_id", "conversation", "background")
 
 
-@dataclass(slots=True)
-class Outbound:
+class Outbound(msgspec.Struct):
     route: Route
     path: str
     headers: dict[str, str]

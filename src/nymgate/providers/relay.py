@@ -4,10 +4,11 @@ import asyncio
 import contextlib
 import re
 import time
+from collections.abc import Awaitable
 from typing import Any
 
 import msgspec
-from starlette.types import Send
+from starlette.types import Message, Send
 
 from nymgate.providers.content import begins_answer, summarise
 from nymgate.providers.errors import failure_of
@@ -99,13 +100,15 @@ class Relay:
                     break
             call.answering = call.answering or len(pending) > _MAX_HELD_EVENTS
             if call.answering:
-                await self._pass_on(pending, more=not ended)
+                if pending or ended:
+                    await self._pass_on(stream_body(pending, more=not ended))
                 pending = []
             elif ended:
                 raise UpstreamError("bad_answer", "The provider's stream was empty.", status=200)
             elif time.monotonic() - began > _PING_GRACE_SECONDS and not failure:
                 # The opening events wait for content, so that another candidate can still answer.
-                await self._pass_on([e for e in pending if not _is_content(e)], more=True)
+                if pings := [event for event in pending if not _is_content(event)]:
+                    await self._pass_on(stream_body(pings, more=True))
                 pending = [event for event in pending if _is_content(event)]
             if failure:
                 raise failure
@@ -117,11 +120,12 @@ class Relay:
     def _begins_answer(self, event: Event) -> bool:
         return _is_content(event) if self._call.resource else begins_answer(self._api, event)
 
-    async def _pass_on(self, events: list[Event], *, more: bool) -> None:
-        if events or not more:
-            if self._call.status is None:
-                await self._send(stream_start())
-            await self._send(stream_body(events, more=more))
+    def _pass_on(self, message: Message) -> Awaitable[None]:
+        return self._start_with(message) if self._call.status is None else self._send(message)
+
+    async def _start_with(self, message: Message) -> None:
+        await self._send(stream_start())
+        await self._send(message)
 
     def _inspect(self, event: Event) -> UpstreamError | None:
         data = event.json or {}

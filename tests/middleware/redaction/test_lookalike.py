@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nymgate_middleware.redaction.lookalike import Lookalike
+from nymgate_middleware.redaction.lookalike import Lookalike, with_piece
 
 
 def event(piece, key="content", index=0, **fields):
@@ -22,7 +22,24 @@ def test_a_piece_is_read_rightly_or_not_at_all(piece):
 
     found = USUAL.piece_of(event(piece, obfuscation="Zq7", sequence_number=10))
 
-    assert found == (None if needs_escapes else piece.encode())
+    assert found == (None if needs_escapes else piece)
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(st.text())
+def test_another_piece_changes_nothing_else(piece):
+    def like(text):
+        return b'data: {"sequence_number": 3, "id": "a", "delta": %s, "obfuscation": "a"}' % text
+
+    changed = with_piece(like(b'"a"'), piece)
+
+    assert json.loads(changed[6:]) == json.loads(like(json.dumps(piece).encode())[6:])
+
+
+def test_half_a_character_is_left_to_the_parser():
+    raw = event("é", obfuscation="a1", sequence_number=9)
+
+    assert USUAL.piece_of(raw.replace("é".encode(), "é".encode()[:1])) is None
 
 
 @pytest.mark.parametrize(
