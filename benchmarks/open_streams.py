@@ -65,12 +65,16 @@ def hold_open(profile, count, gap):
     bodies = [request(news, stream=True) for _ in range(CONNECTIONS)]
     with Rig() as rig:
         caller = with_budget(rig.gateway(rig.script("upstream", gap, PAUSE), profile))
-        # Scanned beforehand: this many new texts at one moment would measure the detector's queue.
         load(caller, [body.replace(b', "stream": true', b"") for body in bodies])
+        # Each is new to the detector.
+        prompts = (
+            body.replace(b"@", b"%d@" % number, 1)
+            for number, body in zip(range(count), itertools.cycle(bodies))
+        )
         worker = caller.gateway.process
         before = megabytes(worker, "VmRSS")
         audience = Audience(caller)
-        uvloop.run(audience.attend(itertools.islice(itertools.cycle(bodies), count)))
+        uvloop.run(audience.attend(prompts))
         if (metered := usage(caller)["requests"] - len(bodies)) < audience.whole:
             raise RuntimeError(f"{metered} usage rows for {audience.whole} streams")
         return audience.most_open, count - audience.whole, before, megabytes(worker, "VmHWM")

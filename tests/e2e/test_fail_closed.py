@@ -1,9 +1,14 @@
 """Without a well-formed answer from the detector, nothing leaves."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
+
 import pytest
 
 from tests.support.detector import spans_reply
 from tests.support.exchange import Reply
+from tests.support.process import eventually
 from tests.support.samples import LETTER, NAME, TEXT_ROUTES, body_for, refusal
 
 
@@ -78,3 +83,18 @@ def test_a_text_is_scanned_once_however_many_turns_repeat_it(api, scripted_calle
     scanned = [text for request in detector.requests for text in request.json["texts"]]
     assert len(detector.requests) == len(turns)
     assert [text for text in scanned if NAME in text] == turns
+
+
+@pytest.mark.parametrize(("delay", "status"), [(2.5, 200), (600, 503)])
+def test_a_call_waits_its_turn_for_a_while_at_a_detector_that_answers_others(
+    scripted_caller, detector, delay, status
+):
+    detector.script(replace(spans_reply([[]]), delay=delay))
+
+    with ThreadPoolExecutor(1) as pool:
+        queued = pool.submit(scripted_caller.chat, f"The one that waits {delay} s")
+        eventually(lambda: detector.requests)
+        while wait([queued], timeout=0.1).not_done:
+            scripted_caller.chat(f"Another at {time.time()}").raise_for_status()
+
+    assert queued.result().status_code == status

@@ -1,6 +1,8 @@
 """Asks the sidecar for spans. Anything but a well-formed answer is a refusal."""
 
 import asyncio
+import math
+import time
 from collections.abc import Collection, Sequence
 from typing import Annotated
 
@@ -18,6 +20,8 @@ from nymgate_middleware.redaction.finding import Finding
 _SLOWEST = 5_000
 # However short a text is, it costs the detector as much as this many characters.
 _TEXT_OVERHEAD = 100
+# A text may wait this many base timeouts more for its turn.
+_TIMEOUTS_IN_QUEUE = 5
 _PROBE_SECONDS = 1
 
 
@@ -49,6 +53,7 @@ class SidecarClient:
         if token:
             self._headers["authorization"] = f"Bearer {token}"
         self._timeout = timeout
+        self._answered_at = -math.inf
         self._transport = Http()
 
     async def detect(
@@ -58,7 +63,7 @@ class SidecarClient:
         body = msgspec.json.encode({"texts": texts, "categories": categories, "tenant": tenant})
         work = sum(map(len, texts)) + _TEXT_OVERHEAD * len(texts)
         try:
-            raw = await self._ask(self._detect_url, body, self._timeout + work / _SLOWEST)
+            raw = await self._ask_in_turn(body, self._timeout + work / _SLOWEST)
             answer = await offload(len(raw), lambda: _checked(raw, texts, categories))
         except _Unavailable as reason:
             structlog.get_logger().warning("the detector failed", reason=str(reason))
@@ -67,7 +72,7 @@ class SidecarClient:
                 "redaction_unavailable",
                 f"The detector {reason}, so nothing was sent to a provider. Try again shortly.",
             ) from None
-        self.version = answer.version
+        self.version, self._answered_at = answer.version, time.monotonic()
         self.outages.answered()
         return await offload(len(raw), answer.findings)
 
@@ -87,6 +92,19 @@ class SidecarClient:
     async def aclose(self) -> None:
         await self._transport.aclose()
 
+    async def _ask_in_turn(self, body: bytes, seconds: float) -> bytes:
+        """A detector that goes on answering others is busy, not broken, so the wait goes on too."""
+        due, longest = time.monotonic() + seconds, seconds + _TIMEOUTS_IN_QUEUE * self._timeout
+        asking = asyncio.create_task(self._ask(self._detect_url, body, longest))
+        try:
+            while (left := max(due, self._answered_at + self._timeout) - time.monotonic()) > 0:
+                done, _ = await asyncio.wait([asking], timeout=left)
+                if done:
+                    return asking.result()
+        finally:
+            asking.cancel()
+        raise _late(seconds)
+
     async def _ask(self, url: URL, body: bytes, seconds: float) -> bytes:
         try:
             async with asyncio.timeout(seconds):
@@ -96,7 +114,7 @@ class SidecarClient:
                     # The connection may have belonged to a sidecar that has since been replaced.
                     return await self._exchange(url, body)
         except TimeoutError:
-            raise _Unavailable(f"did not answer within {seconds:.0f} s") from None
+            raise _late(seconds) from None
         except TransportError:
             raise _Unavailable("cannot be reached") from None
 
@@ -112,6 +130,10 @@ class SidecarClient:
 
 
 _STATUS_REASONS = {401: "refused `redaction.sidecar_token`", 503: "has a full queue"}
+
+
+def _late(seconds: float) -> _Unavailable:
+    return _Unavailable(f"did not answer within {seconds:.0f} s")
 
 
 def _checked(raw: bytes, texts: Sequence[str], categories: Collection[str]) -> _Answer:
