@@ -4,16 +4,18 @@ import asyncio
 import contextlib
 import json
 import uuid
+from functools import partial
 
 import aiohttp
 
 from benchmarks.harness.texts import Texts
 from benchmarks.soak.providers import CARD, DOMAIN, LONG_LIMIT, MARKED, REPEATS, SLOW_LIMIT
 from benchmarks.soak.tally import Fault, Refused
+from tests.support.conversation import APIS, tool
 from tests.support.gateway import ADMIN_KEY, bearer
 from tests.support.raw import post
 from tests.support.samples import CHAT, JSON_FORMATS, MESSAGES, RESPONSES, TOKEN, body_for
-from tests.support.streams import events_in, streamed_text, whole_text
+from tests.support.streams import events_in, streamed_arguments, streamed_text, whole_text
 
 # Both of the gateway's timeouts for slow clients.
 PATIENCE = 5
@@ -55,6 +57,13 @@ class Visit:
             self._body(text, stream=True, temperature=0), **options
         ) as response:
             self._streamed(await response.read(), text)
+
+    async def tool_call_stream(self):
+        text, api = self._text(), next(api for api in APIS if api.path == self.path)
+        tools = api(self.caller, tools=[tool("send", text={"type": "string"})]).options["tools"]
+        async with self._stream(self._body(text, stream=True, tools=tools)) as response:
+            expected = json.dumps({"text": text})
+            self._streamed(await response.read(), expected, streamed_arguments)
 
     async def cached_stream(self):
         self.texts = Texts(self.random.randrange(3))
@@ -129,6 +138,12 @@ class Visit:
         if MARKED.search(answer["text"].encode()):
             raise Fault("a marked value in a preview")
 
+    async def scrub(self):
+        command = partial(self.caller.gateway.cli, "scrub", stdin=self._text(20_000))
+        done = await asyncio.to_thread(command)
+        if done.returncode or "<EMAIL>" not in done.stdout or MARKED.search(done.stdout.encode()):
+            raise Fault("a marked value after a scrub")
+
     async def admin_read(self):
         own = f"/admin/v1/tenants/{self.caller.tenant_id}"
         paths = ["/admin/v1/tenants", "/metrics", "/console", own]
@@ -171,9 +186,9 @@ class Visit:
             self.tally.begun[self.label] = 1
             yield response
 
-    def _streamed(self, stream, expected):
+    def _streamed(self, stream, expected, read=streamed_text):
         events = events_in(stream)
-        text = streamed_text(events)
+        text = read(events)
         if error := events[-1].get("error"):
             if not expected.startswith(text):
                 raise Fault("wrong answer")

@@ -8,7 +8,7 @@ import time
 
 from tests.support.pages import ROOT
 from tests.support.process import Process, free_port
-from tests.support.provider import Provider, Reply
+from tests.support.provider import Provider, Reply, ToolCall
 from tests.support.samples import TOKEN
 
 DOMAIN, CARD = "marked.example", "4539 1488 0343 6467"
@@ -62,7 +62,12 @@ class _Echoing(Provider):
             return Reply(text * REPEATS, cuts=_LONG_EVENT_CHARACTERS)
         failure = random.choice(_FAILURES) if self.failing else {}
         gap = _SLOW_EVENT_GAP if limit == SLOW_LIMIT else _EVENT_GAP
-        return Reply(text, cuts=len(text) // _EVENTS + 1, gap=gap, **failure)
+        said = (
+            {"tool_calls": [ToolCall("send", {"text": text})]}
+            if "tools" in body
+            else {"text": text}
+        )
+        return Reply(**said, cuts=len(text) // _EVENTS + 1, gap=gap, **failure)
 
 
 class Providers(Process):

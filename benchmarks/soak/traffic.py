@@ -12,7 +12,8 @@ from benchmarks.soak.tally import Fault, Refused
 
 # Each kind's share of a thousand visits.
 MIX = {
-    Visit.stream: 410,
+    Visit.stream: 310,
+    Visit.tool_call_stream: 100,
     Visit.cached_stream: 44,
     Visit.abandoned_stream: 240,
     Visit.slow_reader: 3,
@@ -26,6 +27,7 @@ MIX = {
     Visit.preview: 20,
     Visit.admin_read: 30,
 }
+_EACH_MINUTE = {0: Visit.largest, 1: Visit.scrub}
 STREAMS = [kind.__name__ for kind in MIX if kind.__name__.endswith(("stream", "reader"))]
 KILL_SECONDS = 60
 _BATCHES_TO_FILL = 32
@@ -58,7 +60,7 @@ async def send_traffic(callers, tally, seconds, rate):
             if time.monotonic() > began + seconds + 1:
                 break
             [kind] = chance.choices(list(MIX), MIX.values())
-            kind = kind if number % int(KILL_SECONDS * rate) else Visit.largest
+            kind = _EACH_MINUTE.get(number % int(KILL_SECONDS * rate), kind)
             visit = Visit(session, chance.choice(callers), tally, chance.random())
             tasks.create_task(_pay(visit, kind, tally)).add_done_callback(lambda _: room.release())
 
