@@ -6,7 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-_ROWS_A_STATEMENT = 50
+# Few sizes, since a connection keeps each statement compiled, at up to 200 KB.
+_ROWS_A_STATEMENT = (64, 16, 4, 2, 1)
 
 Rows = Sequence[Sequence[Any]]
 
@@ -32,8 +33,10 @@ def _names(columns: sa.ColumnCollection[str, Any]) -> str:
 def _with_values(db: sa.Connection, head: str, rows: Rows, tail: str) -> Rows:
     mark = "?" if db.dialect.paramstyle == "qmark" else "%s"
     returned: list[Sequence[Any]] = []
-    for at in range(0, len(rows), _ROWS_A_STATEMENT):
-        some = rows[at : at + _ROWS_A_STATEMENT]
+    at = 0
+    while at < len(rows):
+        size = next(size for size in _ROWS_A_STATEMENT if at + size <= len(rows))
+        some, at = rows[at : at + size], at + size
         one = f"({','.join([mark] * len(some[0]))})"
         statement = f"{head} VALUES {','.join([one] * len(some))} {tail}"
         result = db.exec_driver_sql(statement, tuple(itertools.chain.from_iterable(some)))

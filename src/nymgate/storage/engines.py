@@ -34,6 +34,8 @@ class Sqlite:
             sa.URL.create("sqlite", database=str(path)),
             connect_args={"timeout": 30},
             hide_parameters=True,
+            # Each connection in use has a cache of pages, which another's write empties.
+            pool_use_lifo=True,
         )
         sa.event.listen(self.engine, "connect", _configure_sqlite)
 
