@@ -1,21 +1,12 @@
 """Model calls that the product makes itself. They take the same road as a client's."""
 
-from dataclasses import dataclass
-
 import msgspec
-from starlette.types import ASGIApp, Message, Receive, Scope
+from starlette.types import ASGIApp, Message
 
-from nymgate_middleware.call import SCOPE_KEY, Call, call_of, new_request_id
+from nymgate_middleware.call import SCOPE_KEY, Call, new_request_id
+from nymgate_middleware.reply import Reply, reply_of
 from nymgate_middleware.wire.routes import MAIN_ROUTES
 from nymgate_middleware.wire.shape import Json
-
-
-@dataclass(slots=True)
-class Reply:
-    call: Call
-    status: int
-    # Restored, and for a stream its events as they would have been sent.
-    body: bytes
 
 
 class OwnCalls:
@@ -53,16 +44,3 @@ class OwnCalls:
 
         scope = {"type": "http", "method": route.method, "path": route.path, "query_string": b""}
         return await reply_of(self.entry, {**scope, SCOPE_KEY: call}, receive)
-
-
-async def reply_of(app: ASGIApp, scope: Scope, receive: Receive) -> Reply:
-    call = call_of(scope)
-    chunks: list[bytes] = []
-
-    async def keep(message: Message) -> None:
-        if message["type"] == "http.response.start":
-            call.status = message["status"]
-        chunks.append(message.get("body", b""))
-
-    await app(scope, receive, keep)
-    return Reply(call, call.status or 502, b"".join(chunks))

@@ -12,10 +12,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nymgate_middleware.call import Call, call_of
 from nymgate_middleware.errors import GatewayError
-from nymgate_middleware.held import Held, hold
 from nymgate_middleware.metrics import Metrics
 from nymgate_middleware.own_calls import OwnCalls
 from nymgate_middleware.redaction.carried import Excerpt, values_of
+from nymgate_middleware.reply import Reply, hold
 from nymgate_middleware.review import (
     ASK_FOR_REVIEW,
     REVIEW_FORMAT,
@@ -91,13 +91,13 @@ class Reflection:
 
     async def _improve(
         self, call: Call, request: Json, first: _Verdict
-    ) -> tuple[Held, _Verdict] | None:
+    ) -> tuple[Reply, _Verdict] | None:
         # Redaction knows where it restored values into a model's text, if that text comes back
         # whole and as the assistant's. So the review is not quoted inside a note.
         turns = Turn("assistant", first.answer), _ASIDE, Turn("assistant", first.review), _REWRITE
         api = _api(call)
         try:
-            answer = Held(await self._again.post(call, api.name, with_turns(request, api, *turns)))
+            answer = await self._again.post(call, api.name, with_turns(request, api, *turns))
         except GatewayError as error:
             _warn(call, "the second answer failed", error.code)
             return None
@@ -107,7 +107,7 @@ class Reflection:
         second = await self._judge(call, request, answer)
         return (answer, second) if second and second.score > first.score else None
 
-    async def _judge(self, call: Call, request: Json, answer: Held) -> _Verdict | None:
+    async def _judge(self, call: Call, request: Json, answer: Reply) -> _Verdict | None:
         choices = answer.choices()
         if [said.ending for said in choices] != [Ending.COMPLETE]:
             return None
@@ -132,7 +132,7 @@ class Reflection:
         if reply.status in (400, 422):
             # Not every provider takes a schema, and the prompt describes the form too.
             reply = await self.calls.post(call, "chat", body)
-        return "".join(said.text for said in Held(reply).choices())
+        return "".join(said.text for said in reply.choices())
 
 
 def _opts_in(call: Call) -> bool:

@@ -8,9 +8,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nymgate_middleware.call import Call, call_of
 from nymgate_middleware.errors import GatewayError
-from nymgate_middleware.held import Held, hold
 from nymgate_middleware.metrics import Metrics
 from nymgate_middleware.own_calls import OwnCalls
+from nymgate_middleware.reply import Reply, hold
 from nymgate_middleware.wire.shape import Json
 from nymgate_middleware.wire.turns import Ending, Turn, converses, note, with_turns
 
@@ -79,7 +79,7 @@ class StructuredOutput:
             raise self._invalid(call, "The model's answer is not JSON.") from None
         await answer.release(call, send)
 
-    async def _conforming(self, schema: bytes, scope: Scope, receive: Receive) -> Held:
+    async def _conforming(self, schema: bytes, scope: Scope, receive: Receive) -> Reply:
         call = call_of(scope)
         assert call.route is not None
         if len(schema) > MAX_SCHEMA_BYTES:
@@ -95,17 +95,17 @@ class StructuredOutput:
         problems = "\n".join(f"- {problem}" for problem in failure.problems)
         turns = Turn("assistant", failure.text), note(_CORRECTION.format(problems=problems))
         retry = with_turns(msgspec.json.decode(request), call.route.api, *turns)
-        answer = Held(await self.calls.post(call, call.route.api.name, retry))
-        if answer.reply.status != 200:
+        answer = await self.calls.post(call, call.route.api.name, retry)
+        if answer.status != 200:
             message = "The model's answer does not match the schema, and its provider refused "
-            raise self._invalid(call, f"{message}a retry ({answer.reply.status}).", failure)
+            raise self._invalid(call, f"{message}a retry ({answer.status}).", failure)
         if failure := await self._failure(call, schema, answer):
             message = "The model's answer does not match the schema, even after one retry."
             raise self._invalid(call, message, failure)
         self._report(call, answer, "corrected")
         return answer
 
-    async def _failure(self, call: Call, schema: bytes, answer: Held) -> _Failure | None:
+    async def _failure(self, call: Call, schema: bytes, answer: Reply) -> _Failure | None:
         for text, ending in answer.choices():
             if ending is not Ending.COMPLETE:
                 continue
@@ -113,7 +113,7 @@ class StructuredOutput:
                 return _Failure(text, problems)
         return None
 
-    def _report(self, call: Call, answer: Held, outcome: str) -> None:
+    def _report(self, call: Call, answer: Reply, outcome: str) -> None:
         if {said.ending for said in answer.choices()} != {Ending.COMPLETE}:
             outcome = "unchecked"
         self._count(call, outcome)

@@ -8,11 +8,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nymgate_middleware.call import Call, call_of
 from nymgate_middleware.errors import GatewayError
-from nymgate_middleware.held import Held
 from nymgate_middleware.memory.context import PREFACE, Recollection, notes_for
 from nymgate_middleware.memory.owner import Owner, checked_name
 from nymgate_middleware.memory.placement import with_notes
-from nymgate_middleware.own_calls import Reply
+from nymgate_middleware.reply import Reply
 from nymgate_middleware.wire.api import Api
 from nymgate_middleware.wire.turns import Ending, Turn, converses, last_user_text, transcript
 
@@ -58,7 +57,7 @@ class Memory:
                 return
             chunks.append(message.get("body", b""))
             if not message.get("more_body"):
-                answer = Held(Reply(call, status, b"".join(chunks)))
+                answer = Reply(call, status, b"".join(chunks))
                 if turns := _exchange(question, answer, api):
                     self.memories.remember(call, owner, session, turns)
 
@@ -104,7 +103,7 @@ def _session(call: Call) -> str:
     return checked_name(call.headers[SESSION_HEADER].decode(errors="replace"), "X-Nymgate-Session")
 
 
-def _exchange(question: str, answer: Held, api: Api) -> list[Turn]:
+def _exchange(question: str, answer: Reply, api: Api) -> list[Turn]:
     if not (choices := answer.choices()):
         return []
     turns = [Turn("user", question), Turn("assistant", choices[0].text)]
