@@ -13,6 +13,28 @@ def managing(console, caller):
     return console
 
 
+def test_a_tenant_beyond_those_listed_is_found_and_named(console, start_gateway):
+    gateway = console.gateway = start_gateway()
+    for number in range(510):
+        last = gateway.create("/tenants", {"name": f"team-{number}"})
+    gateway.caller(last["id"], name="far away")
+    chosen = console.page.get_by_label("Tenant", exact=True)
+
+    console.sign_in()
+    assert chosen.get_by_role("option", name="team-").count() == 500
+    console.open("Audit log")
+    expect(console.content).to_contain_text("team-508")
+    console.open("Keys")
+    console.press("Find a tenant")
+    console.submit("Choose", {"Name or id": "nobody"})
+    expect(console.dialog.get_by_role("alert")).to_contain_text("no such tenant")
+    console.save("Choose", {"Name or id": "team-509"})
+    console.page.reload()
+
+    expect(chosen).to_have_value(last["id"])
+    expect(console.row("far away")).to_be_visible()
+
+
 def test_a_tenant_is_created_changed_and_deleted(console, start_gateway):
     gateway = console.gateway = start_gateway()
     gateway.create("/tenants", {"name": "default"})

@@ -2,9 +2,14 @@
 
 import { call, path } from "./api.js";
 
+const TENANTS_LISTED = 500;
+
 export const session = {
   meta: null,
+  /** The first tenants, and any that have come up since. */
   tenants: [],
+  /** Whether there are others. */
+  unlisted: false,
 
   get root() {
     return this.meta.caller.scope === "root";
@@ -44,7 +49,25 @@ export function signOut(reason) {
 
 export async function loadTenants() {
   const own = path`/tenants/${session.meta.caller.tenant_id}`;
-  session.tenants = session.root ? await admin.all("/tenants") : [await admin.get(own)];
+  const page = session.root
+    ? await admin.get("/tenants", { limit: TENANTS_LISTED })
+    : { data: [await admin.get(own)], has_more: false };
+  Object.assign(session, { tenants: page.data, unlisted: page.has_more });
+  await learnTenants([sessionStorage.getItem("tenant")]);
+}
+
+const isKnown = (id) => session.tenants.some((tenant) => tenant.id === id);
+
+export async function findTenant(idOrName) {
+  const tenant = await admin.get(path`/tenants/${idOrName}`);
+  if (!isKnown(tenant.id)) session.tenants.push(tenant);
+  return tenant;
+}
+
+/** Fetches those of these tenants that are not listed. One that has been deleted stays unknown. */
+export async function learnTenants(ids) {
+  const unknown = session.unlisted ? ids.filter((id) => id && !isKnown(id)) : [];
+  await Promise.allSettled([...new Set(unknown)].map(findTenant));
 }
 
 async function request(method, route, options) {

@@ -1,8 +1,9 @@
 // What surrounds every page: navigation, the heading, the choice of tenant and the theme.
 
 import { html, show } from "./dom.js";
-import { chooseTenant, loadTenants, refresh, session, signOut } from "./session.js";
-import { picker } from "./ui/forms.js";
+import { chooseTenant, findTenant, loadTenants, refresh, session, signOut } from "./session.js";
+import { ask } from "./ui/dialogs.js";
+import { picker, textField } from "./ui/forms.js";
 import { icon } from "./ui/icons.js";
 import { button } from "./ui/parts.js";
 
@@ -32,7 +33,7 @@ export function createShell(sections) {
   const setMenu = (open) => (menu.ariaExpanded = String(open));
   const title = html("h1", { tabindex: -1 });
   const about = html("p.quiet");
-  const scope = html("div");
+  const scope = html("div.row");
   const content = html("div.content");
   // If the gateway is away, the page says so.
   const reload = () => loadTenants().then(refresh, refresh);
@@ -86,9 +87,20 @@ function tenantPicker({ scope }) {
   const options = session.tenants.map(({ id, name }) => [id, name]);
   if (scope === "either") options.unshift(["", "All tenants"]);
   const chosen = scope === "either" ? session.chosen : session.tenant;
-  return picker("Tenant", options, chosen?.id ?? "", (id) => {
+  const list = picker("Tenant", options, chosen?.id ?? "", (id) => {
     chooseTenant(id);
     refresh();
+  });
+  return [list, session.unlisted && button("Find a tenant", askForTenant)];
+}
+
+function askForTenant() {
+  ask({
+    title: "Find a tenant",
+    fields: textField("name", "Name or id", { required: true }),
+    submit: "Choose",
+    save: async (values) => chooseTenant((await findTenant(values.text("name"))).id),
+    done: () => {},
   });
 }
 

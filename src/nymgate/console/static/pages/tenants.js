@@ -1,11 +1,11 @@
 // Tenants, and what root can set on each.
 
 import { date, words } from "../format.js";
-import { admin, chooseTenant, loadTenants, session, tenantPath } from "../session.js";
+import { admin, chooseTenant, learnTenants, loadTenants, tenantPath } from "../session.js";
 import { ask, confirm } from "../ui/dialogs.js";
 import { checkbox, fieldset, numberField, selectField, textField } from "../ui/forms.js";
 import { badge, button, card, code, empty, state, tags, twoLines } from "../ui/parts.js";
-import { actions, slicedTable } from "../ui/tables.js";
+import { actions, pagedTable } from "../ui/tables.js";
 
 const LIMITS = ["requests_per_second", "requests_per_minute", "tokens_per_minute", "concurrency"];
 const PROFILES = [
@@ -91,7 +91,8 @@ function remove(tenant) {
   });
 }
 
-function openKeys(tenant) {
+async function openKeys(tenant) {
+  await learnTenants([tenant.id]);
   chooseTenant(tenant.id);
   location.hash = "keys";
 }
@@ -110,8 +111,8 @@ export function policyTags(tenant) {
 
 async function render() {
   await loadTenants();
-  const list = await slicedTable({
-    rows: session.tenants,
+  const list = await pagedTable({
+    route: "/tenants",
     columns: [
       ["Name", (tenant) => twoLines(tenant.name, code(tenant.id))],
       ["Status", (tenant) => state(tenant.status)],

@@ -1,7 +1,7 @@
 // Tables, and the paging of long lists.
 
 import { html, show } from "../dom.js";
-import { admin } from "../session.js";
+import { admin, learnTenants } from "../session.js";
 import { button, problem } from "./parts.js";
 
 const PAGE_SIZE = 25;
@@ -27,7 +27,11 @@ export function actions(buttonsOf) {
 
 /** A list of the admin plane, a page at a time. */
 export function pagedTable({ route, query, columns, whenEmpty }) {
-  const load = (after) => admin.get(route, { ...query, limit: PAGE_SIZE, after });
+  async function load(after) {
+    const page = await admin.get(route, { ...query, limit: PAGE_SIZE, after });
+    await learnTenants(page.data.map((row) => row.tenant_id));
+    return page;
+  }
   return paged(load, (rows) => rows.at(-1).cursor ?? rows.at(-1).id, columns, whenEmpty);
 }
 
