@@ -28,6 +28,11 @@ class Alarms:
             self._ticking = True
             self._loop.call_later(self._seconds, self._tick)
 
+    def put_off(self, ring: Callable[[], object]) -> None:
+        """Starts its wait again, if it is set."""
+        if self._due.pop(ring, None):
+            self.set(ring)
+
     def clear(self, ring: Callable[[], object]) -> None:
         self._due.pop(ring, None)
 

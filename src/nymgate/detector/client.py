@@ -11,7 +11,8 @@ import structlog
 from yarl import URL
 
 from nymgate.detector.outages import Outages
-from nymgate.transport import Http, TransportError
+from nymgate.http_transport import Http
+from nymgate.transport import TransportError
 from nymgate_middleware.errors import GatewayError
 from nymgate_middleware.offload import offload
 from nymgate_middleware.redaction.finding import Finding
@@ -98,11 +99,13 @@ class SidecarClient:
         asking = asyncio.create_task(self._ask(self._detect_url, body, longest))
         try:
             while (left := max(due, self._answered_at + self._timeout) - time.monotonic()) > 0:
-                done, _ = await asyncio.wait([asking], timeout=left)
-                if done:
+                await asyncio.wait([asking], timeout=left)
+                if asking.done():
                     return asking.result()
         finally:
             asking.cancel()
+            # Its error leads back to this frame, and that cycle would keep the texts.
+            del asking
         raise _late(seconds)
 
     async def _ask(self, url: URL, body: bytes, seconds: float) -> bytes:

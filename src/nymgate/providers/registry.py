@@ -1,9 +1,9 @@
 """The providers of the configuration, with the built-in one, and the connections to all."""
 
+from nymgate.http_transport import Http
 from nymgate.providers.echo import EchoTransport
 from nymgate.providers.provider import Provider
 from nymgate.providers.settings import ProviderSettings
-from nymgate.transport import Http
 
 ECHO = "echo"
 

@@ -9,7 +9,8 @@ import pytest
 import uvloop
 from yarl import URL
 
-from nymgate.transport import Http, TransportError
+from nymgate.http_transport import Http
+from nymgate.transport import TransportError
 
 OK = b"HTTP/1.1 200 OK\r\n"
 HELLO = OK + b"content-length: 5\r\n\r\nhello"
@@ -28,7 +29,7 @@ class Scripted:
         with contextlib.suppress(asyncio.IncompleteReadError, ConnectionError):
             while True:
                 self.heads.append((await reader.readuntil(b"\r\n\r\n")).decode().lower())
-                if "content-length" in self.heads[-1]:
+                if self.heads[-1].startswith("post"):
                     writer.transport.pause_reading()
                 for data in self.steps.pop(0):
                     await asyncio.sleep(0.02)
@@ -43,9 +44,9 @@ class Scripted:
             response.close()
 
 
-def against(steps, scenario):
+def against(steps, scenario, kind=Scripted):
     async def run():
-        peer = Scripted(steps)
+        peer = kind(steps)
         server = await asyncio.start_server(peer.serve, "127.0.0.1", 0)
         peer.url = URL(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1/a?b=c")
         try:
@@ -115,7 +116,7 @@ def test_one_request_leaves_no_header_or_cookie_for_the_next():
 def test_a_failure_has_its_kind_and_its_connection_is_not_used_again(writes, kind):
     async def scenario(peer):
         with pytest.raises(TransportError, match=kind):
-            await peer.fetch(silence=0.3)
+            await peer.fetch(b"{}", silence=0.3)
         return await peer.fetch(), len(peer.writers)
 
     assert against([writes, [HELLO]], scenario) == ((200, b"hello"), 2)
@@ -130,6 +131,40 @@ def test_an_abandoned_request_s_late_answer_never_reaches_the_next_caller():
 
     late = [b""] * 10 + [HELLO.replace(b"hello", b"other")]
     assert against([[HELLO], late, [HELLO]], scenario) == (200, b"hello")
+
+
+def test_an_answer_that_nobody_asked_for_never_reaches_the_next_caller():
+    async def scenario(peer):
+        await peer.fetch()
+        await asyncio.sleep(0.2)
+        return await peer.fetch()
+
+    unasked = HELLO.replace(b"hello", b"other")
+    assert against([[HELLO, unasked], [HELLO]], scenario) == (200, b"hello")
+
+
+def test_a_read_is_repeated_if_its_connection_closes_under_it():
+    assert against([[HANG_UP], [HELLO]], Scripted.fetch) == (200, b"hello")
+
+
+def test_interim_answers_break_the_silence():
+    busy = [b"HTTP/1.1 102 Processing\r\n\r\n"] * 50
+    assert against([[*busy, HELLO]], lambda peer: peer.fetch(silence=0.5)) == (200, b"hello")
+
+
+def test_a_slow_upload_is_no_silence_and_arrives_whole():
+    body = random.Random(1).randbytes(1001) * 40_000
+
+    class Reading(Scripted):
+        async def serve(self, reader, writer):
+            self.writers.append(writer)
+            await reader.readuntil(b"\r\n\r\n")
+            for at in range(0, len(body), 10**6):
+                await asyncio.sleep(0.05)
+                assert await reader.readexactly(len(part := body[at : at + 10**6])) == part
+            writer.write(HELLO)
+
+    assert against([], lambda peer: peer.fetch(body, silence=1), Reading) == (200, b"hello")
 
 
 def test_a_refusal_is_heard_before_the_body_is_through():
