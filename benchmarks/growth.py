@@ -68,10 +68,12 @@ def distinct_values(rig, most):
     print_table("CPU in µs for each value masked and restored", columns, rows)
 
 
-def requests(relay, alone, crowd, rounds):
+def requests(relay, alone, few, crowd, rounds):
     texts = Texts(seed=1)
     bodies = [request(texts) for _ in range(CONNECTIONS)]
     in_order = itertools.cycle(crowd)
+    tenants = set(sorted({caller.tenant_id for caller in crowd})[:: len(crowd) // len(few)])
+    some = [caller for caller in crowd if caller.tenant_id in tenants]
     a_round = len(crowd) // 10
 
     def cost(callers, count=a_round):
@@ -88,6 +90,8 @@ def requests(relay, alone, crowd, rounds):
         "Bare relay": partial(cost, itertools.repeat(relay)),
         "The only key": partial(cost, itertools.repeat(alone)),
         f"One key of {len(crowd):,}": partial(cost, itertools.repeat(crowd[0])),
+        f"{len(few):,} in turn, of {len(few):,}": partial(cost, itertools.cycle(few)),
+        f"{len(few):,} in turn, of {len(crowd):,}": partial(cost, itertools.cycle(some)),
         "All of them in turn": partial(cost, in_order),
         "The same, after a change to one": after_a_change,
     }
@@ -137,10 +141,11 @@ def around_requests(caller):
 
 def many_keys(rig, count, rounds):
     upstream = rig.script("upstream")
-    [alone], crowd = (populate(rig.gateway(upstream, "off").gateway, n) for n in (1, count))
-    requests(rig.relay(upstream), alone, crowd, rounds)
-    few, many = around_requests(alone), around_requests(crowd[0])
-    rows = [(name, f"{few[name]:,.1f}", f"{many[name]:,.1f}") for name in few]
+    sizes = (1, count // 100, count)
+    [alone], few, crowd = (populate(rig.gateway(upstream, "off").gateway, n) for n in sizes)
+    requests(rig.relay(upstream), alone, few, crowd, rounds)
+    one, many = around_requests(alone), around_requests(crowd[0])
+    rows = [(name, f"{one[name]:,.1f}", f"{many[name]:,.1f}") for name in one]
     print_table("With redaction off", ("Figure", "One key", f"{count:,} keys"), rows)
 
 
@@ -159,7 +164,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--values", type=int, default=20_000, help="0 skips them")
     parser.add_argument("--keys", type=int, default=100_000, help="0 skips them")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     if options.values:
         with Rig() as rig:

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 import msgspec
-from cachetools import LRUCache
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nymgate_middleware.answer import Tap, Whole
@@ -19,6 +18,7 @@ from nymgate_middleware.wire.api import Api
 from nymgate_middleware.wire.walk import Walk
 
 _ISSUES_REFERENCE = re.compile(rb'"(?:file_id|container_id|container|audio)"\s*:\s*["{]')
+_CLEARED_KEPT = 50_000
 _ESCAPE = re.compile(rb"\\u00")
 
 
@@ -42,7 +42,7 @@ class Ownership:
         self.candidates = candidates
         self._digest = keyring.digester("ownership")
         # A conversation replays the same items on every turn.
-        self._cleared: LRUCache[tuple[str, int], bool] = LRUCache(50_000)
+        self._cleared: set[tuple[str, int]] = set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         call = call_of(scope)
@@ -97,8 +97,9 @@ class Ownership:
         self.clear(tenant, fresh)
 
     def clear(self, tenant: str, ids: Iterable[str]) -> None:
-        for name in ids:
-            self._cleared[tenant, hash(name)] = True
+        if len(self._cleared) > _CLEARED_KEPT:
+            self._cleared.clear()
+        self._cleared.update((tenant, hash(name)) for name in ids)
 
     def _own_key(self, tenant: str, name: str) -> bytes:
         return b"o" + self._digest(f"{tenant}\0{name}")
