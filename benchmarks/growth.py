@@ -68,12 +68,13 @@ def distinct_values(rig, most):
     print_table("CPU in µs for each value masked and restored", columns, rows)
 
 
-def requests(relay, alone, few, crowd, rounds):
+def requests(relay, alone, few, stored, crowd, rounds):
+    """Most of the keys of `stored` are never used, and all of those of `crowd` are."""
     texts = Texts(seed=1)
     bodies = [request(texts) for _ in range(CONNECTIONS)]
     in_order = itertools.cycle(crowd)
-    tenants = set(sorted({caller.tenant_id for caller in crowd})[:: len(crowd) // len(few)])
-    some = [caller for caller in crowd if caller.tenant_id in tenants]
+    tenants = set(sorted({caller.tenant_id for caller in stored})[:: len(stored) // len(few)])
+    some = [caller for caller in stored if caller.tenant_id in tenants]
     a_round = len(crowd) // 10
 
     def cost(callers, count=a_round):
@@ -89,9 +90,10 @@ def requests(relay, alone, few, crowd, rounds):
     measures = {
         "Bare relay": partial(cost, itertools.repeat(relay)),
         "The only key": partial(cost, itertools.repeat(alone)),
-        f"One key of {len(crowd):,}": partial(cost, itertools.repeat(crowd[0])),
+        f"One key of {len(crowd):,}": partial(cost, itertools.repeat(stored[0])),
         f"{len(few):,} in turn, of {len(few):,}": partial(cost, itertools.cycle(few)),
         f"{len(few):,} in turn, of {len(crowd):,}": partial(cost, itertools.cycle(some)),
+        "One key, once all have been used": partial(cost, itertools.repeat(crowd[0])),
         "All of them in turn": partial(cost, in_order),
         "The same, after a change to one": after_a_change,
     }
@@ -141,9 +143,9 @@ def around_requests(caller):
 
 def many_keys(rig, count, rounds):
     upstream = rig.script("upstream")
-    sizes = (1, count // 100, count)
-    [alone], few, crowd = (populate(rig.gateway(upstream, "off").gateway, n) for n in sizes)
-    requests(rig.relay(upstream), alone, few, crowd, rounds)
+    sizes = (1, count // 100, count, count)
+    [alone], few, stored, crowd = (populate(rig.gateway(upstream, "off").gateway, n) for n in sizes)
+    requests(rig.relay(upstream), alone, few, stored, crowd, rounds)
     one, many = around_requests(alone), around_requests(crowd[0])
     rows = [(name, f"{one[name]:,.1f}", f"{many[name]:,.1f}") for name in one]
     print_table("With redaction off", ("Figure", "One key", f"{count:,} keys"), rows)
