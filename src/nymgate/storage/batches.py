@@ -1,4 +1,4 @@
-"""Reads that many requests need at the same moment, made in one trip to the store."""
+"""What many requests need of the store at the same moment, done in one trip."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Iterable

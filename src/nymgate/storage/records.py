@@ -1,6 +1,5 @@
 """The layers' records: cached in memory, and written to the store in batches."""
 
-import asyncio
 import contextlib
 import itertools
 import time
@@ -10,6 +9,7 @@ import sqlalchemy as sa
 from cachetools import LRUCache
 
 from nymgate.storage import backlog, bulk
+from nymgate.storage.batches import Batches
 from nymgate.storage.database import Database
 from nymgate.storage.schema import records
 from nymgate_middleware.errors import GatewayError
@@ -42,7 +42,7 @@ class StoredRecords:
             _CACHE_BYTES, lambda entry: min(_ENTRY_BYTES + len(entry[0]), _CACHE_BYTES)
         )
         self._unwritten: dict[bytes, tuple[bytes, int, str]] = {}
-        self._writing = asyncio.Lock()
+        self._writes: Batches[None, None] = Batches(lambda _: self._write_all())
 
     async def get(self, keys: Collection[bytes], *, changing: bool = False) -> dict[bytes, bytes]:
         if changing and self.shared:
@@ -83,13 +83,17 @@ class StoredRecords:
             await self.write()
 
     async def write(self) -> None:
-        async with self._writing:
-            surplus = max(0, len(self._unwritten) - _MAX_UNWRITTEN)
-            for key in list(itertools.islice(self._unwritten, surplus)):
-                del self._unwritten[key]
-            # In pieces, so that each try during an outage costs little however much is waiting.
-            for _ in range(0, len(self._unwritten), _BATCH):
-                await self._write_batch(dict(itertools.islice(self._unwritten.items(), _BATCH)))
+        """Calls that wait at the same time share one write."""
+        if self._unwritten:
+            await self._writes.including(())
+
+    async def _write_all(self) -> None:
+        surplus = max(0, len(self._unwritten) - _MAX_UNWRITTEN)
+        for key in list(itertools.islice(self._unwritten, surplus)):
+            del self._unwritten[key]
+        # In pieces, so that each try during an outage costs little however much is waiting.
+        for _ in range(0, len(self._unwritten), _BATCH):
+            await self._write_batch(dict(itertools.islice(self._unwritten.items(), _BATCH)))
 
     async def _write_batch(self, batch: dict[bytes, tuple[bytes, int, str]]) -> None:
         # Sorted, so that two replicas lock rows in the same order.

@@ -20,6 +20,33 @@ def test_another_process_sees_a_changed_value(backend):
         asyncio.run(check(store.database))
 
 
+@each_database
+def test_calls_that_wait_together_share_a_write_and_each_is_durable(backend):
+    writes = []
+
+    async def check(database):
+        stored, run = StoredRecords(database, 1), database.run
+        written = set()
+
+        async def counted(work):
+            await run(work)
+            writes.append(work)
+            written.update(await run(lambda db: db.scalars(records.select()).all()))
+
+        async def caller(name):
+            for turn in range(5):
+                stored.put("tenant", key := b"%d %d" % (name, turn), b"value")
+                await stored.flush()
+                assert key in written
+
+        database.run = counted
+        await asyncio.gather(*map(caller, range(40)))
+
+    with contextlib.closing(Store(backend.settings())) as store:
+        asyncio.run(check(store.database))
+    assert len(writes) <= 10
+
+
 def test_what_is_put_during_an_outage_is_served_and_written_after_it(shared_backend):
     values = {b"key %d" % number: b"%d" % number for number in range(1200)}
 
