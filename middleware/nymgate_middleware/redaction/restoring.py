@@ -28,13 +28,17 @@ class Restoring:
         self._exchange = exchange
         self._history = exchange.tenancy.history
         self._vault_key = b""
+        self._linked: set[str] = set()
+        # A Responses stream repeats each whole text four times as it ends.
+        self._last_restored: tuple[str, Restored] = "", ("", [])
+        self._last_noted: tuple[str, Origin] | None = None
 
     def read(self, body: Json, *, event: bool = False) -> Reading:
-        """An answer, or one event of a stream. This changes nothing, so a thread may do it."""
+        """An answer, or one event of a stream. It touches nothing shared, so a thread may do it."""
         walk = self.api.walk_answer(body, event=event)
         signed = {block for block in walk.blocks if block.proven}
         wires = [(s, s.read()) for s in walk.slots if not (s.block in signed and s.covered)]
-        texts = [(slot, wire, restored(wire, self.pseudonyms)) for slot, wire in wires]
+        texts = [(slot, wire, self._restored(wire)) for slot, wire in wires]
         return Reading(walk, signed, texts, event)
 
     def restore(self, reading: Reading) -> bool:
@@ -62,8 +66,11 @@ class Restoring:
 
     def note_text(self, wire: str, origin: Origin, whole: Restored | None = None) -> None:
         """`whole` is `wire` restored, if the caller has that already."""
+        if self._last_noted == (wire, origin):
+            return
+        self._last_noted = wire, origin
         for unit in remembered_units(wire, origin):
-            text, places = whole if whole and unit == wire else restored(unit, self.pseudonyms)
+            text, places = whole if whole and unit == wire else self._restored(unit)
             self._exchange.tenancy.scanner.remember(text, places, self._exchange.anchor)
             if places and self._history.shared:
                 self.call.unsaved = True  # the next turn may reach another process
@@ -80,8 +87,17 @@ class Restoring:
         if left := sum(suffix not in self.pseudonyms.entries for suffix in suffixes):
             self._exchange.redactor.metrics.unrestored.inc(left)
 
+    def _restored(self, wire: str) -> Restored:
+        if wire != self._last_restored[0]:
+            result = restored(wire, self.pseudonyms)
+            if not result[1]:
+                return result
+            self._last_restored = wire, result
+        return self._last_restored[1]
+
     def _keep_vault_for(self, state: str) -> None:
-        if self.pseudonyms.entries:
+        if self.pseudonyms.entries and state not in self._linked:
+            self._linked.add(state)
             self._vault_key = self._vault_key or self._history.keep_vault(self._exchange.vault)
             self._history.link(state, self._vault_key)
             self.call.unsaved = True
