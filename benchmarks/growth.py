@@ -7,6 +7,7 @@ import shutil
 import sys
 import time
 from functools import partial
+from operator import truediv
 from statistics import median
 
 from playwright.sync_api import sync_playwright
@@ -75,7 +76,7 @@ def requests(relay, alone, few, stored, crowd, rounds):
     in_order = itertools.cycle(crowd)
     tenants = set(sorted({caller.tenant_id for caller in stored})[:: len(stored) // len(few)])
     some = [caller for caller in stored if caller.tenant_id in tenants]
-    a_round = len(crowd) // 10
+    a_round = len(crowd) // 25
 
     def cost(callers, count=a_round):
         callers = list(itertools.islice(callers, count))
@@ -97,9 +98,12 @@ def requests(relay, alone, few, stored, crowd, rounds):
         "All of them in turn": partial(cost, in_order),
         "The same, after a change to one": after_a_change,
     }
-    costs = dict(zip(measures, map(median, in_turns(measures.values(), rounds)), strict=True))
-    costs["Each one's first request since the start"] = first
-    rows = [(name, f"{us:,.0f}", f"{us / costs['Bare relay']:.2f}x") for name, us in costs.items()]
+    costs = dict(zip(measures, in_turns(measures.values(), rounds), strict=True))
+    costs["Each one's first request since the start"] = [first] * rounds
+    rows = [
+        (name, f"{median(us):,.0f}", f"{median(map(truediv, us, costs['Bare relay'])):.2f}x")
+        for name, us in costs.items()
+    ]
     title = f"CPU per plain 1 KB request under two budgets, with {KEYS_A_TENANT} keys to a tenant"
     print_table(title, ("Keys", "µs", "Ratio"), rows)
 
@@ -166,7 +170,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--values", type=int, default=20_000, help="0 skips them")
     parser.add_argument("--keys", type=int, default=100_000, help="0 skips them")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=15)
     options = parser.parse_args()
     if options.values:
         with Rig() as rig:
