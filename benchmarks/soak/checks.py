@@ -39,13 +39,13 @@ def at_least(bound, measured, name):
 
 
 def level_at_rest(gateway):
-    """The least of several looks, since periodic work comes and goes."""
+    """The least of several looks, since periodic work, such as listing models, comes and goes."""
     time.sleep(REST_SECONDS)
     process, looks = gateway.tree[0], []
     for _ in range(10):
         tasks, sockets = _metric(gateway, "tasks"), len(process.net_connections("tcp"))
         looks.append(Level(process.memory_info().rss / 1e6, tasks, sockets))
-        time.sleep(0.2)
+        time.sleep(1.2)
     return Level(*map(min, zip(*looks, strict=True)))
 
 

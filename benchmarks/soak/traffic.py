@@ -30,7 +30,8 @@ MIX = {
 _EACH_MINUTE = {0: Visit.largest, 1: Visit.scrub}
 STREAMS = [kind.__name__ for kind in MIX if kind.__name__.endswith(("stream", "reader"))]
 KILL_SECONDS = 60
-_BATCHES_TO_FILL = 32
+# Its tables double in size once more, after old entries have begun to make way for new ones.
+_BATCHES_TO_FILL = 48
 _PILE_UP_SECONDS = 6
 _MAX_OPEN = 300
 _VISIT_SECONDS = 120
