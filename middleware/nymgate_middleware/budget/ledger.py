@@ -1,7 +1,7 @@
 """What the budget needs of its counters."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
 
@@ -13,7 +13,7 @@ from nymgate_middleware.meter.row import Row
 Account = tuple[int, str, str, str, str]
 
 
-class Spender(msgspec.Struct, frozen=True):
+class Spender(NamedTuple):
     tenant: str
     key_id: str = ""
     user_hash: str | None = None

@@ -6,8 +6,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-# Few sizes, since a connection keeps each statement compiled, at up to 200 KB.
-_ROWS_A_STATEMENT = (64, 16, 4, 2, 1)
+_MOST_ROWS, _FEW_ROWS = 64, 16
+# A connection keeps each statement compiled, so one with more values comes in those sizes alone.
+_FEW_VALUES = 400
 
 Rows = Sequence[Sequence[Any]]
 
@@ -35,7 +36,9 @@ def _with_values(db: sa.Connection, head: str, rows: Rows, tail: str) -> Rows:
     returned: list[Sequence[Any]] = []
     at = 0
     while at < len(rows):
-        size = next(size for size in _ROWS_A_STATEMENT if at + size <= len(rows))
+        size = min(len(rows) - at, _MOST_ROWS)
+        if _FEW_ROWS < size < _MOST_ROWS and size * len(rows[at]) > _FEW_VALUES:
+            size = _FEW_ROWS
         some, at = rows[at : at + size], at + size
         one = f"({','.join([mark] * len(some[0]))})"
         statement = f"{head} VALUES {','.join([one] * len(some))} {tail}"
