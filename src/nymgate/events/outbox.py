@@ -23,10 +23,11 @@ _MAX_AT_ONCE = 64
 _CLAIM_MARGIN_SECONDS = 5
 # The specification's way for a receiver to ask for no more.
 _GONE = "status_410"
+_DUE = deliveries.c.due_at <= sa.bindparam("now", callable_=time.time)
 # The webhooks with a delivery that is due, the longest waiting first.
 _WAITING = (
     sa.select(deliveries.c.webhook_id)
-    .where(deliveries.c.due_at <= sa.bindparam("now"))
+    .where(_DUE)
     .group_by(deliveries.c.webhook_id)
     .order_by(sa.func.min(deliveries.c.due_at))
     .limit(_MAX_AT_ONCE)
@@ -54,7 +55,7 @@ class Outbox:
 
     async def poll(self) -> None:
         self._rounds = {hook: task for hook, task in self._rounds.items() if not task.done()}
-        due = await self._database.run(lambda db: db.scalars(_WAITING, {"now": time.time()}).all())
+        due = await self._database.run(lambda db: db.scalars(_WAITING).all())
         idle = [hook_id for hook_id in due if hook_id not in self._rounds]
         for hook_id in idle[: _MAX_AT_ONCE - len(self._rounds)]:
             self._rounds[hook_id] = asyncio.create_task(self._deliver_all(hook_id))
@@ -74,7 +75,7 @@ class Outbox:
                     return  # to give other webhooks a turn
 
     def _claim(self, db: sa.Connection, hook_id: str) -> _Claim | None:
-        due = (deliveries.c.webhook_id == hook_id) & (deliveries.c.due_at <= time.time())
+        due = (deliveries.c.webhook_id == hook_id) & _DUE
         oldest = sa.select(deliveries).where(due).order_by(deliveries.c.event_id).limit(1)
         if not (row := db.execute(oldest).first()):
             return None
